@@ -1,0 +1,40 @@
+# Each package keeps queries.sql beside its code, and gets a store that only it can import.
+version: "2"
+overrides:
+  go:
+    overrides:
+      - { db_type: timestamptz, go_type: time.Time }
+      - { db_type: timestamptz, nullable: true, go_type: { import: time, type: Time, pointer: true } }
+      - { db_type: json, go_type: encoding/json.RawMessage }
+      - { db_type: json, nullable: true, go_type: encoding/json.RawMessage }
+      - { db_type: pg_catalog.json, go_type: encoding/json.RawMessage }
+      - { db_type: pg_catalog.json, nullable: true, go_type: encoding/json.RawMessage }
+sql:
+  - &package
+    engine: postgresql
+    schema: migrations
+    queries: ../auth/queries.sql
+    gen:
+      go: &go
+        out: ../auth/internal/store
+        package: store
+        sql_package: pgx/v5
+        omit_unused_structs: true
+        omit_sqlc_version: true
+        emit_pointers_for_null_types: true
+
+  - <<: *package
+    queries: ../server/core/run/queries.sql
+    gen: { go: { <<: *go, out: ../server/core/run/internal/store } }
+
+  - <<: *package
+    queries: ../server/core/chat/queries.sql
+    gen: { go: { <<: *go, out: ../server/core/chat/internal/store } }
+
+  - <<: *package
+    queries: ../server/core/pool/queries.sql
+    gen: { go: { <<: *go, out: ../server/core/pool/internal/store } }
+
+  - <<: *package
+    queries: ../server/core/usage/queries.sql
+    gen: { go: { <<: *go, out: ../server/core/usage/internal/store } }

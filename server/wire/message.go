@@ -1,0 +1,147 @@
+package wire
+
+import (
+	"encoding/json"
+	"strings"
+	"time"
+)
+
+// Refusals about messages.
+const (
+	CodeAttachmentUnavailable Code = "ATTACHMENT_NOT_AVAILABLE"
+	CodeReferenceUnavailable  Code = "REFERENCE_NOT_AVAILABLE"
+	CodeIdempotencyKeyReused  Code = "IDEMPOTENCY_KEY_REUSED"
+)
+
+// Role says who wrote a message.
+type Role string
+
+// The authors of messages.
+const (
+	RoleUser      Role = "user"
+	RoleAssistant Role = "assistant"
+)
+
+// Origin is the surface that a message or a run came through.
+type Origin string
+
+// The surfaces. Only OriginPerson is a passkey sign-in.
+const (
+	OriginPerson Origin = "person"
+	OriginAPI    Origin = "cli-api"
+	OriginMCP    Origin = "mcp"
+	OriginRelay  Origin = "relay"
+)
+
+// Delivery says whether a message has its place in the conversation yet.
+type Delivery string
+
+// A message is streaming or queued until it is accepted, and then never changes.
+const (
+	DeliveryAccepted  Delivery = "accepted"
+	DeliveryStreaming Delivery = "streaming"
+	DeliveryQueued    Delivery = "queued"
+)
+
+// Message is one entry of a conversation.
+type Message struct {
+	MessageID      string    `json:"messageId"`
+	ConversationID string    `json:"conversationId"`
+	Sequence       int64     `json:"sequence,omitempty" doc:"Its place, from 1. Absent until the message is accepted."`
+	Role           Role      `json:"role" doc:"user or assistant"`
+	Blocks         []Block   `json:"blocks"`
+	AuthorNodeID   string    `json:"authorNodeId"`
+	CreatedAt      time.Time `json:"createdAt"`
+	Delivery       Delivery  `json:"delivery" doc:"accepted, streaming or queued"`
+	TaskID         string    `json:"taskId,omitempty"`
+	Origin         Origin    `json:"origin,omitempty" doc:"person, cli-api, mcp or relay"`
+}
+
+// Text joins the text forms of the message's blocks with newlines.
+func (m Message) Text() string {
+	var lines []string
+	for _, block := range m.Blocks {
+		if text := block.Text(); text != "" {
+			lines = append(lines, text)
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+// NewMessage is what a person says to Clark.
+type NewMessage struct {
+	Text          string      `json:"text" doc:"Not blank, and at most 200,000 characters."`
+	Replaces      string      `json:"replaces,omitempty" maxLength:"100" doc:"The id of an earlier message of the person's. It and all after it leave the conversation, which is how to edit or retry."`
+	AttachmentIDs []string    `json:"attachmentIds,omitempty" maxItems:"8"`
+	References    *References `json:"references,omitempty"`
+}
+
+// References are things that a message points at.
+type References struct {
+	Version int               `json:"version" minimum:"1" maximum:"1"`
+	Items   []json.RawMessage `json:"items" maxItems:"8"`
+}
+
+// SendMessage starts a turn.
+type SendMessage struct {
+	ConversationRef
+	IdempotencyKey string `header:"Idempotency-Key" maxLength:"200" doc:"A repeated key gives the first request's turn instead of a second message."`
+	Body           NewMessage
+}
+
+// Resolution says how a turn was answered.
+type Resolution string
+
+// The ways in which a request for a turn ends.
+const (
+	ResolutionModel       Resolution = "model"
+	ResolutionModelFailed Resolution = "model-failed"
+	ResolutionManual      Resolution = "manual"
+	ResolutionQueued      Resolution = "queued"
+)
+
+// Reply is the outcome of sending a message.
+type Reply struct {
+	Accepted   bool       `json:"accepted"`
+	Resolution Resolution `json:"resolution" doc:"model, model-failed, manual (no model is connected, so the manual was quoted) or queued"`
+	TaskID     string     `json:"taskId"`
+	Status     TaskStatus `json:"status"`
+	MessageIDs []string   `json:"messageIds" doc:"The message that was sent, and Clark's answers to it."`
+	Timeline   Timeline   `json:"timeline" doc:"The newest page."`
+}
+
+// Pending reports that the turn has not ended.
+func (r Reply) Pending() bool { return !r.Status.Ended() }
+
+// Answers returns the messages that Clark wrote in this turn.
+func (r Reply) Answers() []Message {
+	var answers []Message
+	for _, message := range r.Timeline.Messages {
+		if message.TaskID == r.TaskID && message.Role != RoleUser {
+			answers = append(answers, message)
+		}
+	}
+	return answers
+}
+
+// Text is the text form of Clark's answers.
+func (r Reply) Text() string {
+	var texts []string
+	for _, message := range r.Answers() {
+		texts = append(texts, message.Text())
+	}
+	return strings.Join(texts, "\n")
+}
+
+// StopReply stops the reply that a conversation is writing.
+type StopReply struct {
+	ConversationRef
+	Body struct {
+		Source string `json:"source,omitempty" enum:"chat,voice,api"`
+	}
+}
+
+// Stopped says whether there was anything to stop.
+type Stopped struct {
+	Stopped bool `json:"stopped"`
+}
