@@ -1,0 +1,75 @@
+package auth
+
+import (
+	"context"
+	"net/netip"
+	"slices"
+
+	"clark/server/wire"
+)
+
+// Kind says what is behind a request.
+type Kind int
+
+// The kinds of caller. The zero value is nobody.
+const (
+	Anonymous Kind = iota
+	Person         // A passkey sign-in.
+	Machine        // Any token.
+	Model          // A run's model, calling a tool.
+)
+
+// Caller is who an operation acts for.
+type Caller struct {
+	Kind   Kind
+	UserID string
+	Admin  bool // Only ever a person.
+	Scopes []wire.Scope
+	Origin wire.Origin
+
+	SessionID string // A person's.
+	TokenID   string // A machine's, or that of the machine whose run a model serves.
+
+	// Where a request came from, for rate limits and the list of sign-ins.
+	Address   netip.Addr
+	UserAgent string
+}
+
+// Can reports whether the caller holds the scope.
+func (c Caller) Can(scope wire.Scope) bool {
+	return slices.Contains(c.Scopes, wire.ScopeAll) || slices.Contains(c.Scopes, scope) ||
+		scope == wire.ScopeRead && slices.Contains(c.Scopes, wire.ScopeChat)
+}
+
+// ScopeNames is the form in which scopes are stored.
+func ScopeNames(scopes []wire.Scope) []string {
+	names := make([]string, len(scopes))
+	for i, scope := range scopes {
+		names[i] = string(scope)
+	}
+	return names
+}
+
+// ParseScopes reverses ScopeNames.
+func ParseScopes(names []string) []wire.Scope {
+	scopes := make([]wire.Scope, len(names))
+	for i, name := range names {
+		scopes[i] = wire.Scope(name)
+	}
+	return scopes
+}
+
+type originKey struct{}
+
+// ViaSurface marks requests that another surface relays to the API, so that runs
+// record where they came from. It grants nothing, and no client can set it.
+func ViaSurface(ctx context.Context, origin wire.Origin) context.Context {
+	return context.WithValue(ctx, originKey{}, origin)
+}
+
+func surfaceOf(ctx context.Context) wire.Origin {
+	if origin, ok := ctx.Value(originKey{}).(wire.Origin); ok {
+		return origin
+	}
+	return wire.OriginAPI
+}
