@@ -1,0 +1,139 @@
+// Package agent runs a turn: it asks the model, calls the tools that the model
+// asks for, and goes on until there is an answer or a budget is spent.
+//
+// Each model reply that calls tools, each call's beginning and each result is a
+// step of the run's journal. After a takeover the turn goes on from there, and a
+// call that had begun is reported as interrupted, never repeated.
+package agent
+
+import (
+	"context"
+	"crypto/sha256"
+	"net/http"
+	"strings"
+
+	"clark/auth"
+	"clark/db"
+	"clark/server/core/chat"
+	"clark/server/core/manual"
+	"clark/server/core/pool"
+	"clark/server/core/run"
+	"clark/server/wire"
+)
+
+// Kind names the runs that Work carries out.
+const Kind = "turn"
+
+const (
+	maxMessageLength = 200_000
+	maxQueued        = 20
+)
+
+// Budget bounds one turn. When any part is spent, the turn ends and offers Continue.
+type Budget struct {
+	Steps  int     // Calls to the model.
+	Tokens int64   // Input and output, not counting input read from a cache.
+	Cost   float64 // US dollars, where the profile has prices.
+}
+
+// DefaultBudget lets a long coding task finish, and stops a runaway one.
+var DefaultBudget = Budget{Steps: 100, Tokens: 2_000_000, Cost: 10}
+
+// Config is what an agent stands on.
+type Config struct {
+	DB     *db.DB
+	Runs   *run.Engine
+	Chat   *chat.Service
+	Pool   *pool.Pool
+	Manual *manual.Manual
+	Tools  []Tool
+	Budget Budget
+	Origin string // The server's public address.
+}
+
+// Agent begins turns and works on them.
+type Agent struct{ config Config }
+
+// New returns an agent. Its Work must be given to the run engine under Kind.
+func New(config Config) *Agent { return &Agent{config} }
+
+// Sent is a stored message's turn.
+type Sent struct {
+	Turn run.Run
+	// Cursor is the conversation's just after the message, or zero if the request
+	// was a repeat and stored nothing.
+	Cursor int64
+}
+
+// Send stores a message and begins its turn, which queues behind any that is running.
+func (a *Agent) Send(ctx context.Context, caller auth.Caller, in wire.SendMessage) (sent Sent, err error) {
+	if err := validate(in.Body); err != nil {
+		return Sent{}, err
+	}
+	spec := run.Spec{Kind: Kind, Lane: in.ConversationID, ConversationID: in.ConversationID}
+	if in.IdempotencyKey != "" {
+		digest := sha256.Sum256([]byte(in.Body.Replaces + "\n" + in.Body.Text))
+		spec.Request = run.Request{Key: in.IdempotencyKey, Digest: digest[:]}
+	}
+	err = a.config.DB.LockedTx(ctx, caller.UserID, spec.Lane, func(tx *db.Tx) (err error) {
+		var repeated bool
+		if sent.Turn, repeated, err = run.Earlier(ctx, tx, spec.Lane, spec.Request); repeated || err != nil {
+			return err
+		}
+		if _, err := chat.ReadHeader(ctx, tx, in.ConversationID); err != nil {
+			return err
+		}
+		if in.Body.Replaces != "" {
+			if err := chat.ReplaceFrom(ctx, tx, in.ConversationID, in.Body.Replaces); err != nil {
+				return err
+			}
+		}
+		if sent.Turn, err = a.config.Runs.Begin(ctx, tx, caller, spec); err != nil {
+			return err
+		}
+		if err := checkQueue(ctx, tx, sent.Turn); err != nil {
+			return err
+		}
+		sent.Cursor, err = a.config.Chat.AddQuestion(ctx, tx, sent.Turn, in.Body.Text)
+		return err
+	})
+	return sent, err
+}
+
+func validate(message wire.NewMessage) error {
+	switch {
+	case strings.TrimSpace(message.Text) == "":
+		return wire.Invalid("text must not be blank")
+	case wire.Cut(message.Text, maxMessageLength) != message.Text:
+		return wire.Refuse(http.StatusRequestEntityTooLarge, wire.CodeTooLarge, "text is over the limit of %d characters for one message", maxMessageLength)
+	case len(message.AttachmentIDs) > 0:
+		return wire.Refuse(http.StatusBadRequest, wire.CodeAttachmentUnavailable, "attachmentIds names an attachment that this conversation does not have")
+	case message.References != nil && len(message.References.Items) > 0:
+		return wire.Refuse(http.StatusBadRequest, wire.CodeReferenceUnavailable, "references names something that is not available")
+	}
+	return nil
+}
+
+func checkQueue(ctx context.Context, tx *db.Tx, turn run.Run) error {
+	if turn.Status != wire.TaskQueued {
+		return nil
+	}
+	unfinished, err := run.Unfinished(ctx, tx, turn.ConversationID)
+	if err == nil && len(unfinished) > maxQueued+1 {
+		return wire.Refuse(http.StatusTooManyRequests, wire.CodeLimitReached, "a conversation queues at most %d messages: wait for Clark to catch up", maxQueued).After(0)
+	}
+	return err
+}
+
+// Stop ends the turn that is running in a conversation, and returns it. What it has
+// written is kept, and queued messages go on.
+func (a *Agent) Stop(ctx context.Context, caller auth.Caller, conversationID string) (stopped []run.Run, err error) {
+	err = a.config.DB.LockedTx(ctx, caller.UserID, conversationID, func(tx *db.Tx) error {
+		if _, err := chat.ReadHeader(ctx, tx, conversationID); err != nil {
+			return err
+		}
+		stopped, err = a.config.Runs.StopLane(ctx, tx, conversationID)
+		return err
+	})
+	return stopped, err
+}

@@ -1,0 +1,118 @@
+package agent
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"clark/db"
+	"clark/server/platform/model"
+	"clark/server/wire"
+)
+
+// Why a turn paused.
+const (
+	reasonSteps      = "steps"
+	reasonTokens     = "tokens"
+	reasonCost       = "cost"
+	reasonLength     = "length"
+	reasonRepetition = "repetition"
+)
+
+const modelSettingsPath = "/app/settings/models"
+
+// ending is how a turn ends.
+type ending struct {
+	status     wire.TaskStatus
+	resolution wire.Resolution
+	// last is the model's whole last reply. Without one, what it had said so far is kept.
+	last *model.Message
+	card *wire.Block
+}
+
+func answered(last model.Message) ending {
+	return ending{status: wire.TaskDone, resolution: wire.ResolutionModel, last: &last}
+}
+
+func stopped() ending {
+	return ending{
+		status: wire.TaskStopped, resolution: wire.ResolutionModel,
+		card: card(wire.SubjectStopped, "", "Stopped", "", wire.ActionContinue),
+	}
+}
+
+func failed(fault *model.Error) ending {
+	failure := card(wire.SubjectModelFailed, string(fault.Fault), "The model did not answer", fault.Explain(), wire.ActionRetry, wire.ActionSetUpModel)
+	failure.Status = wire.StatusFailed
+	if fault.Message != "" {
+		failure.Fields = append(failure.Fields, wire.Field{Label: "provider", Value: fault.Message})
+	}
+	return ending{status: wire.TaskFailed, resolution: wire.ResolutionModelFailed, card: failure}
+}
+
+func (t *turn) paused(reason string) ending {
+	detail := map[string]string{
+		reasonSteps:      fmt.Sprintf("This turn reached its budget of %d steps.", t.Budget.Steps),
+		reasonTokens:     fmt.Sprintf("This turn reached its budget of %d tokens.", t.Budget.Tokens),
+		reasonCost:       fmt.Sprintf("This turn reached its budget of $%.2f.", t.Budget.Cost),
+		reasonLength:     "The reply reached the model's output limit.",
+		reasonRepetition: "The model kept making the same tool call with the same result.",
+	}[reason]
+	return ending{
+		status: wire.TaskDone, resolution: wire.ResolutionModel,
+		card: card(wire.SubjectBudget, reason, "Paused", detail+` Send "Continue" to go on.`, wire.ActionContinue),
+	}
+}
+
+// quoteManual answers when no model is connected. The text itself says so, because
+// many clients show nothing else.
+func (t *turn) quoteManual() ending {
+	reason, text := "no-passage", "No model is connected, so I can only quote my manual, and nothing in it matches your message."
+	if passages := t.Manual.Search(t.question(), 1); len(passages) > 0 {
+		reason = "passage"
+		text = "No model is connected, so this is not a model's answer. It is the passage of my manual that best matches your message:\n\n" + passages[0].Markdown()
+	}
+	t.reply.Rewind()
+	t.reply.Say(wire.BlockText, fmt.Sprintf("%s\n\nFor real answers, [connect a model](%s).", text, t.Origin+modelSettingsPath))
+	return ending{
+		status: wire.TaskDone, resolution: wire.ResolutionManual,
+		last: &model.Message{Role: model.Assistant}, // A model must not take the quotation for its own words.
+		card: card(wire.SubjectNoModel, reason, "No model is connected", "", wire.ActionSetUpModel),
+	}
+}
+
+func (t *turn) question() string {
+	for i := len(t.history) - 1; i >= 0; i-- {
+		if message := t.history[i]; message.Role == model.User && len(message.Parts) > 0 && message.Parts[0].Kind == model.Text {
+			return message.Parts[0].Text
+		}
+	}
+	return ""
+}
+
+func card(subject, reason, title, detail string, actions ...string) *wire.Block {
+	return &wire.Block{
+		Type: wire.BlockSystemCard, Owner: "host", CardID: db.NewID("card"), Subject: subject, Reason: reason,
+		Title: title, Detail: detail, Status: wire.StatusDone, Fields: []wire.Field{}, Actions: actions,
+		Cancellable: new(false), UpdatedAt: time.Now().UTC(),
+	}
+}
+
+// end stores the reply and ends the run in one transaction.
+func (t *turn) end(ctx context.Context, end ending) error {
+	if end.last == nil {
+		end.last = &model.Message{Role: model.Assistant, Parts: []model.Part{{Kind: model.Text, Text: t.looseText()}}}
+	}
+	for _, block := range t.reply.Draft().Blocks {
+		if block.Type == wire.BlockTool && block.Status == wire.StatusRunning {
+			block.Status, block.Result, block.EndedAt = wire.StatusFailed, model.Interrupted, time.Now().UTC()
+			t.reply.Put(block)
+		}
+	}
+	if end.card != nil {
+		t.reply.Put(*end.card)
+	}
+	return t.reply.Settle(ctx, append(t.progress.unsettled, *end.last), func(ctx context.Context, tx *db.Tx) error {
+		return t.attempt.Finish(ctx, tx, end.status, string(end.resolution))
+	})
+}

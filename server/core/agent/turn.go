@@ -1,0 +1,197 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"clark/db"
+	"clark/server/core/chat"
+	"clark/server/core/pool"
+	"clark/server/core/run"
+	"clark/server/platform/model"
+	"clark/server/wire"
+)
+
+// The model reads the last 80 to 100 messages. The window's start moves 20 at a
+// time, so that the prefix which providers cache stays the same in between.
+const (
+	maxHistory  = 100
+	historyStep = 20
+)
+
+// turn is one attempt at answering a message.
+type turn struct {
+	*Config
+	attempt  *run.Attempt
+	reply    *chat.Writer
+	history  []model.Message // The stored messages, this turn's own included.
+	progress *progress
+}
+
+// Work carries out one attempt at a turn.
+func (a *Agent) Work(ctx context.Context, attempt *run.Attempt) error {
+	t, err := a.load(ctx, attempt)
+	if err != nil {
+		return err
+	}
+	defer t.reply.Close()
+
+	end, err := t.converse(ctx)
+	if err != nil {
+		fault, modelFailed := errors.AsType[*model.Error](err)
+		switch cause := context.Cause(ctx); {
+		case errors.Is(cause, run.ErrStopped):
+			end = stopped()
+		case errors.Is(cause, run.ErrGaveUp):
+			end = failed(&model.Error{Fault: wire.FaultInternal})
+		case modelFailed:
+			end = failed(fault)
+		default:
+			return err
+		}
+	}
+	return t.end(ctx, end)
+}
+
+// load works even for a stopped run, which still has to end properly.
+func (a *Agent) load(ctx context.Context, attempt *run.Attempt) (*turn, error) {
+	said, err := chat.History(context.WithoutCancel(ctx), a.config.DB.As(attempt.Caller.UserID), attempt.ConversationID, maxHistory)
+	if err != nil {
+		return nil, err
+	}
+	var (
+		journal []run.Step
+		draft   chat.Draft
+	)
+	// Most turns are first attempts that never queued, and need nothing more.
+	if attempt.Epoch > 1 || len(said) == 0 || said[len(said)-1].RunID != attempt.ID {
+		err := attempt.Tx(ctx, func(ctx context.Context, tx *db.Tx) (err error) {
+			if err := a.config.Chat.Admit(ctx, tx, attempt.Run); err != nil {
+				return err
+			}
+			if journal, err = attempt.Journal(ctx, tx); err != nil {
+				return err
+			}
+			if draft, _, err = chat.Checkpoint(ctx, tx, attempt.ConversationID); err != nil {
+				return err
+			}
+			said, err = chat.History(ctx, tx, attempt.ConversationID, maxHistory)
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	t := &turn{Config: &a.config, attempt: attempt, history: window(said)}
+	if t.progress, err = replay(journal); err != nil {
+		return nil, err
+	}
+	t.reply = a.config.Chat.Write(ctx, attempt, t.progress.parts, draft)
+	return t, nil
+}
+
+func window(said []chat.Said) (history []model.Message) {
+	if len(said) == maxHistory {
+		start := (said[0].Sequence+historyStep-2)/historyStep*historyStep + 1
+		said = said[max(0, slices.IndexFunc(said, func(s chat.Said) bool { return s.Sequence >= start })):]
+	}
+	for _, s := range said {
+		history = append(history, s.Messages...)
+	}
+	return history
+}
+
+func (t *turn) converse(ctx context.Context) (ending, error) {
+	choice, err := t.Pool.Choose(ctx, t.attempt.Caller.UserID)
+	if err != nil {
+		return ending{}, err
+	}
+	if choice == nil {
+		return t.quoteManual(), nil
+	}
+	for {
+		if err := t.answerCalls(ctx); err != nil {
+			return ending{}, err
+		}
+		if reason := t.overBudget(); reason != "" {
+			return t.paused(reason), nil
+		}
+		answer, err := t.ask(ctx, choice)
+		if err != nil {
+			return ending{}, err
+		}
+		switch {
+		case answer.Truncated: // Its last call may be cut short, so none is run.
+			return t.paused(reasonLength), nil
+		case len(callsOf(answer.Message)) > 0:
+			t.progress.nameCalls(answer.Message.Parts)
+			if err := t.record(ctx, step{Reply: &answer.Message, Spend: &answer.Spend}); err != nil {
+				return ending{}, err
+			}
+		case t.looseText() == "" && t.progress.spent.Steps == 0:
+			return ending{}, &model.Error{Fault: wire.FaultEmpty}
+		default:
+			return answered(answer.Message), nil
+		}
+	}
+}
+
+func (t *turn) answerCalls(ctx context.Context) error {
+	for len(t.progress.calls) > 0 {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if err := t.call(ctx, t.progress.calls[0]); err != nil {
+			return err
+		}
+		if t.reply.Full() {
+			if err := t.record(ctx, step{Settled: true}); err != nil {
+				return err
+			}
+		}
+	}
+	return ctx.Err()
+}
+
+func (t *turn) ask(ctx context.Context, choice *pool.Choice) (pool.Answer, error) {
+	return t.Pool.Ask(ctx, choice, pool.Question{
+		UserID: t.attempt.Caller.UserID, RunID: t.attempt.ID, CacheKey: t.attempt.ConversationID,
+		System: systemPrompt(t.Origin), History: slices.Concat(t.history, t.progress.unsettled), Tools: t.offered(),
+		Restart: t.reply.Rewind,
+		Emit: func(delta model.Delta) {
+			if delta.Kind == model.Reasoning {
+				t.reply.Say(wire.BlockReasoning, delta.Text)
+			} else {
+				t.reply.Say(wire.BlockText, delta.Text)
+			}
+		},
+	})
+}
+
+func (t *turn) overBudget() (reason string) {
+	switch spent := t.progress.spent; {
+	case t.progress.looping:
+		return reasonRepetition
+	case spent.Steps >= t.Budget.Steps:
+		return reasonSteps
+	case spent.Tokens >= t.Budget.Tokens:
+		return reasonTokens
+	case spent.Cost >= t.Budget.Cost:
+		return reasonCost
+	}
+	return ""
+}
+
+// looseText is what the model has said since the last step.
+func (t *turn) looseText() string {
+	draft := t.reply.Draft()
+	var text strings.Builder
+	for _, block := range draft.Blocks[draft.Firm:] {
+		if block.Type == wire.BlockText {
+			text.WriteString(block.Content)
+		}
+	}
+	return text.String()
+}

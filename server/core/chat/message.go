@@ -1,0 +1,138 @@
+package chat
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"clark/db"
+	"clark/server/core/chat/internal/store"
+	"clark/server/core/run"
+	"clark/server/platform/model"
+	"clark/server/wire"
+)
+
+// AddQuestion stores the message that began a turn, and returns the conversation's
+// cursor. While the turn is queued the message has no place: Admit gives it one, so
+// that each answer follows its question.
+func (s *Service) AddQuestion(ctx context.Context, tx *db.Tx, turn run.Run, text string) (cursor int64, err error) {
+	tx.AfterCommit(func() { s.announceList(tx.UserID) })
+	return s.append(ctx, tx, []wire.Block{wire.TextBlock(wire.FormatPlain, text)}, store.AppendMessageParams{
+		ConversationID: turn.ConversationID, MessageID: db.NewID("msg"), Role: string(wire.RoleUser), RunID: turn.ID,
+		Origin: string(turn.Caller.Origin), Queued: turn.Status == wire.TaskQueued, Title: titleOf(text, derivedTitleLength),
+	})
+}
+
+func (s *Service) append(ctx context.Context, tx *db.Tx, blocks []wire.Block, message store.AppendMessageParams) (cursor int64, err error) {
+	if message.Blocks, err = json.Marshal(blocks); err != nil {
+		return 0, err
+	}
+	if cursor, err = store.New(tx).AppendMessage(ctx, message); err != nil {
+		return 0, db.OrNotFound(err, "conversation")
+	}
+	change := news{Cursor: cursor}
+	if message.EndsDraft {
+		change.Settled = message.MessageID
+	}
+	tx.AfterCommit(func() { s.publish(tx.UserID, message.ConversationID, change) })
+	return cursor, nil
+}
+
+// Admit places a turn's queued message at the end of its conversation.
+func (s *Service) Admit(ctx context.Context, tx *db.Tx, turn run.Run) error {
+	cursor, err := store.New(tx).AdmitMessage(ctx, store.AdmitMessageParams{ConversationID: turn.ConversationID, RunID: turn.ID})
+	if db.NoRows(err) {
+		return nil
+	}
+	tx.AfterCommit(func() { s.publish(tx.UserID, turn.ConversationID, news{Cursor: cursor}) })
+	return err
+}
+
+// ReplaceFrom takes one of the person's messages, and all after it, out of the
+// conversation. The rows stay until the conversation is deleted.
+func ReplaceFrom(ctx context.Context, tx *db.Tx, conversationID, messageID string) error {
+	if err := RequireIdle(ctx, tx, conversationID); err != nil {
+		return err
+	}
+	replaced, err := store.New(tx).ReplaceFrom(ctx, store.ReplaceFromParams{ConversationID: conversationID, MessageID: messageID})
+	if err == nil && replaced == 0 {
+		return wire.NotFound("message of yours in this conversation")
+	}
+	return err
+}
+
+// After returns at most limit accepted messages that follow a sequence, oldest first.
+func (s *Service) After(ctx context.Context, q db.Querier, conversationID string, sequence int64, limit int) ([]wire.Message, error) {
+	rows, err := store.New(q).MessagesAfter(ctx, store.MessagesAfterParams{ConversationID: conversationID, After: sequence, Size: int32(limit)})
+	return messagesOf(s, rows, err)
+}
+
+// Before returns at most limit accepted messages just before a sequence, oldest first.
+func (s *Service) Before(ctx context.Context, q db.Querier, conversationID string, sequence int64, limit int) ([]wire.Message, error) {
+	rows, err := store.New(q).MessagesBefore(ctx, store.MessagesBeforeParams{ConversationID: conversationID, Before: sequence, Size: int32(limit)})
+	slices.Reverse(rows)
+	return messagesOf(s, rows, err)
+}
+
+// Queued returns the messages that wait for their turn, oldest first.
+func (s *Service) Queued(ctx context.Context, q db.Querier, conversationID string) ([]wire.Message, error) {
+	rows, err := store.New(q).QueuedMessages(ctx, conversationID)
+	return messagesOf(s, rows, err)
+}
+
+// OfRun returns the message that began a run and those that it wrote.
+func (s *Service) OfRun(ctx context.Context, q db.Querier, runID string) ([]wire.Message, error) {
+	rows, err := store.New(q).MessagesOfRun(ctx, runID)
+	return messagesOf(s, rows, err)
+}
+
+type messageRow interface {
+	store.MessagesAfterRow | store.MessagesBeforeRow | store.QueuedMessagesRow | store.MessagesOfRunRow
+}
+
+func messagesOf[Row messageRow](s *Service, rows []Row, err error) ([]wire.Message, error) {
+	if err != nil {
+		return nil, err
+	}
+	messages := make([]wire.Message, len(rows))
+	for i := range rows {
+		row := store.MessagesAfterRow(rows[i])
+		messages[i] = wire.Message{
+			MessageID: row.MessageID, ConversationID: row.ConversationID, Role: wire.Role(row.Role), AuthorNodeID: s.nodeID,
+			CreatedAt: row.CreatedAt, Delivery: wire.DeliveryQueued, TaskID: row.RunID, Origin: wire.Origin(row.Origin),
+		}
+		if row.Sequence != nil {
+			messages[i].Sequence, messages[i].Delivery = *row.Sequence, wire.DeliveryAccepted
+		}
+		if err := json.Unmarshal(row.Blocks, &messages[i].Blocks); err != nil {
+			return nil, fmt.Errorf("read message %s: %w", row.MessageID, err)
+		}
+	}
+	return messages, nil
+}
+
+// Said is one stored message as a model reads it.
+type Said struct {
+	Sequence int64
+	RunID    string
+	Messages []model.Message
+}
+
+// History returns a conversation's last accepted messages, oldest first. One that
+// cannot be read is left out, since failing would fail every later turn too.
+func History(ctx context.Context, q db.Querier, conversationID string, limit int) ([]Said, error) {
+	rows, err := store.New(q).History(ctx, store.HistoryParams{ConversationID: conversationID, Size: int32(limit)})
+	slices.Reverse(rows)
+	return db.Map(rows, func(row store.HistoryRow) Said {
+		said := Said{Sequence: row.Sequence, RunID: row.RunID}
+		var message wire.Message
+		switch {
+		case row.Transcribed && json.Unmarshal(row.Content, &said.Messages) != nil:
+			said.Messages = nil
+		case !row.Transcribed && json.Unmarshal(row.Content, &message.Blocks) == nil:
+			said.Messages = []model.Message{model.UserText(message.Text())}
+		}
+		return said
+	}), err
+}

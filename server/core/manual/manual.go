@@ -1,0 +1,97 @@
+// Package manual searches Clark's own documentation, rewritten to hold this
+// server's address.
+package manual
+
+import (
+	"fmt"
+	"io/fs"
+	"regexp"
+	"strings"
+)
+
+// Path is where the dashboard shows the manual. A page's name follows.
+const Path = "/app/manual/"
+
+// The address that the documentation uses for a server.
+const (
+	exampleOrigin = "http://localhost:8765"
+	exampleSocket = "ws://localhost:8765"
+)
+
+var pageLink = regexp.MustCompile(`\]\(([a-z-]+)\.md(#[^)]*)?\)`)
+
+// Manual is the documentation and its index.
+type Manual struct {
+	pages []Page
+	index index
+}
+
+// Page is one file of the documentation.
+type Page struct {
+	Name, Title, Markdown string
+}
+
+// Passage is the text under one heading.
+type Passage struct {
+	Page, Heading string // Titles. They are the same for a page's introduction.
+	Text          string
+	URL           string
+}
+
+// Markdown presents the passage with its source.
+func (p Passage) Markdown() string {
+	return fmt.Sprintf("### %s\n\n%s\n\nFrom the manual: [%s](%s)", p.Heading, p.Text, p.Page, p.URL)
+}
+
+// New reads the Markdown files of docs, for a server at origin.
+func New(docs fs.FS, origin string) (*Manual, error) {
+	files, err := fs.Glob(docs, "*.md")
+	if err != nil {
+		return nil, err
+	}
+	addresses := strings.NewReplacer(exampleOrigin, origin, exampleSocket, "ws"+strings.TrimPrefix(origin, "http"))
+	m := &Manual{}
+	var passages []Passage
+	for _, file := range files {
+		content, err := fs.ReadFile(docs, file)
+		if err != nil {
+			return nil, err
+		}
+		page := Page{Name: strings.TrimSuffix(file, ".md")}
+		page.Markdown = pageLink.ReplaceAllString(addresses.Replace(string(content)), "]("+origin+Path+"$1$2)")
+		firstLine, _, _ := strings.Cut(page.Markdown, "\n")
+		page.Title = strings.TrimLeft(firstLine, "# ")
+		m.pages = append(m.pages, page)
+		passages = append(passages, split(page, origin+Path+page.Name)...)
+	}
+	m.index = newIndex(passages)
+	return m, nil
+}
+
+// Pages returns every page, by name.
+func (m *Manual) Pages() []Page { return m.pages }
+
+// Search returns at most limit passages that match a question, best first.
+func (m *Manual) Search(question string, limit int) []Passage { return m.index.search(question, limit) }
+
+func split(page Page, url string) (passages []Passage) {
+	passage, fenced := Passage{Page: page.Title, URL: url}, false
+	finish := func() {
+		if passage.Text = strings.TrimSpace(passage.Text); passage.Text != "" {
+			passages = append(passages, passage)
+		}
+	}
+	for line := range strings.Lines(page.Markdown) {
+		if strings.HasPrefix(strings.TrimSpace(line), "```") {
+			fenced = !fenced
+		}
+		if fenced || !strings.HasPrefix(line, "#") {
+			passage.Text += line
+			continue
+		}
+		finish()
+		passage.Heading, passage.Text = strings.TrimSpace(strings.TrimLeft(line, "#")), ""
+	}
+	finish()
+	return passages
+}

@@ -1,0 +1,135 @@
+package pool
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math/rand/v2"
+	"strings"
+	"time"
+
+	"clark/server/core/usage"
+	"clark/server/platform/model"
+	"clark/server/wire"
+)
+
+const (
+	maxRetries   = 3
+	firstBackoff = 500 * time.Millisecond
+	// A provider that asks for a longer wait is reported instead of waited for.
+	maxRetryAfter    = time.Minute
+	maxFaultLength   = 500
+	recordTimeout    = 5 * time.Second
+	withoutToolsNote = "\n\nThis model cannot call tools. If a request needs one, say so instead of imitating a call."
+)
+
+// Question is what a model is asked.
+type Question struct {
+	UserID, RunID string
+	System        string
+	History       []model.Message // As stored. Ask fits and repairs it.
+	Tools         []model.Tool
+	CacheKey      string
+	// Emit receives the reply as it arrives, and Restart is called before each
+	// attempt: what was emitted until then is void. Either may be nil.
+	Emit    func(model.Delta)
+	Restart func()
+
+	retries int // For a person who waits on a connection test, fewer than maxRetries.
+}
+
+// Answer is a model's reply.
+type Answer struct {
+	Message      model.Message
+	Spend        usage.Spend
+	Truncated    bool
+	WithoutTools bool // The model refused tools, and was asked again without them.
+}
+
+// Ask returns a model's reply, ctx's error, or a *model.Error that is fit to show.
+// It waits out transient faults, drops tools for a model that has none, and sends
+// less for as long as the model says that the history is too long.
+func (p *Pool) Ask(ctx context.Context, choice *Choice, question Question) (Answer, error) {
+	question.retries = maxRetries
+	return p.ask(ctx, choice, question)
+}
+
+func (p *Pool) ask(ctx context.Context, choice *Choice, question Question) (Answer, error) {
+	window := cmp.Or(choice.Settings.ContextTokens, defaultContextTokens)
+	room := (window-min(window/4, cmp.Or(choice.Settings.MaxOutputTokens, window)))*bytesPerToken - fixedSize(question)
+	history := fit(question.History, room)
+	withoutTools := false
+
+	for failures := 0; ; {
+		answer, err := p.attempt(ctx, choice, question, history)
+		fault, failed := errors.AsType[*model.Error](err)
+		switch {
+		case ctx.Err() != nil && err != nil:
+			return Answer{}, ctx.Err()
+		case !failed:
+			answer.WithoutTools = withoutTools
+			return answer, err
+		case fault.Fault == wire.FaultNoTools && len(question.Tools) > 0:
+			question.Tools, question.System, withoutTools = nil, question.System+withoutToolsNote, true
+			continue
+		case fault.Fault == wire.FaultTooLong:
+			if shorter := fit(history, size(history)/2); size(shorter) < size(history) {
+				history = shorter
+				continue
+			}
+		case fault.Transient() && failures < question.retries && fault.RetryAfter <= maxRetryAfter:
+			backoff := firstBackoff << failures
+			failures++
+			select {
+			case <-ctx.Done():
+				return Answer{}, ctx.Err()
+			case <-time.After(max(fault.RetryAfter, backoff/2+rand.N(backoff/2))): //nolint:gosec // Jitter.
+				continue
+			}
+		}
+		return Answer{}, choice.presentable(fault)
+	}
+}
+
+func (p *Pool) attempt(ctx context.Context, choice *Choice, question Question, history []model.Message) (Answer, error) {
+	if question.Restart != nil {
+		question.Restart()
+	}
+	emitted := 0
+	response, err := choice.client.Stream(ctx, model.Request{
+		Model: choice.Settings.Model, System: question.System, Tools: question.Tools, CacheKey: question.CacheKey,
+		Messages:  model.Repair(history, choice.author, len(question.Tools) > 0),
+		Reasoning: choice.Settings.Reasoning, MaxOutputTokens: choice.Settings.MaxOutputTokens,
+	}, func(delta model.Delta) {
+		if emitted += len(delta.Text); question.Emit != nil {
+			question.Emit(delta)
+		}
+	})
+	if err != nil && emitted == 0 {
+		return Answer{}, err
+	}
+
+	// A reply that was stopped or broke off was still paid for.
+	message := model.Message{Role: model.Assistant, Parts: response.Parts, Author: choice.author}
+	tokens, estimated := response.Usage, response.Usage == model.Usage{}
+	if estimated {
+		tokens.Input = int64((fixedSize(question) + size(history)) / bytesPerToken)
+		tokens.Output = int64(max(emitted, size([]model.Message{message})) / bytesPerToken)
+	}
+	spend := usage.Priced(tokens, choice.Settings)
+	spend.Estimated = estimated
+	recordCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), recordTimeout)
+	defer cancel()
+	recordErr := usage.Record(recordCtx, p.db.As(question.UserID), question.RunID, choice.ProfileID, choice.Name(), spend)
+	return Answer{Message: message, Spend: spend, Truncated: response.Truncated}, cmp.Or(err, recordErr)
+}
+
+// presentable bounds a provider's words, and keeps the key out of them.
+func (c *Choice) presentable(fault *model.Error) *model.Error {
+	shown := *fault
+	if len(c.key) >= 8 { // Local servers get placeholders such as "x".
+		shown.Message = strings.ReplaceAll(shown.Message, c.key, "[key]")
+	}
+	shown.Message = wire.Cut(shown.Message, maxFaultLength)
+	return &shown
+}

@@ -1,0 +1,102 @@
+package run
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"sync/atomic"
+	"time"
+
+	"clark/db"
+	"clark/server/core/run/internal/store"
+	"clark/server/wire"
+)
+
+// txTimeout bounds a run's transactions, which outlive the cancellation of its work.
+const txTimeout = 30 * time.Second
+
+// Causes with which the context of a run's work ends. For these two the work ends
+// the run. For any other it just returns, and the run is taken up again.
+var (
+	ErrStopped = errors.New("the run was stopped")
+	ErrGaveUp  = errors.New("the run was interrupted too often")
+)
+
+var (
+	errLost     = errors.New("another node took the run over")
+	errShutdown = errors.New("the node is stopping")
+)
+
+// Attempt is one node's hold on a run.
+type Attempt struct {
+	Run
+	// Epoch is 1 for the first attempt, and rises with each later one.
+	Epoch int64
+
+	engine  *Engine
+	cancel  context.CancelCauseFunc
+	claimed atomic.Int64 // Epoch, for other goroutines; zero until the claim commits.
+	left    bool
+}
+
+// Tx runs fn in a transaction that commits only while this attempt holds the run.
+// It works after ctx has ended, so that stopped work can save what it has.
+func (a *Attempt) Tx(ctx context.Context, fn func(context.Context, *db.Tx) error) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), txTimeout)
+	defer cancel()
+	return a.engine.db.LockedTx(ctx, a.Caller.UserID, a.Lane, func(tx *db.Tx) error {
+		stopped, err := store.New(tx).Fence(ctx, store.FenceParams{RunID: a.ID, Epoch: a.Epoch})
+		switch {
+		case db.NoRows(err):
+			a.cancel(errLost)
+			return errLost
+		case err != nil:
+			return err
+		case stopped:
+			a.cancel(ErrStopped)
+		}
+		return fn(ctx, tx)
+	})
+}
+
+// Step is one entry of a run's journal.
+type Step struct {
+	Kind string
+	Data json.RawMessage
+}
+
+// Record adds a step to the journal.
+func (a *Attempt) Record(ctx context.Context, tx *db.Tx, kind string, data any) error {
+	encoded, err := json.Marshal(data)
+	if err != nil {
+		return err
+	}
+	return store.New(tx).AppendStep(ctx, store.AppendStepParams{RunID: a.ID, Kind: kind, Data: encoded})
+}
+
+// Journal returns the steps that earlier attempts recorded, in order.
+func (a *Attempt) Journal(ctx context.Context, tx *db.Tx) ([]Step, error) {
+	if a.Epoch == 1 {
+		return nil, nil
+	}
+	rows, err := store.New(tx).Steps(ctx, a.ID)
+	return db.Map(rows, func(row store.StepsRow) Step { return Step(row) }), err
+}
+
+// Finish ends the run with tx, and lets the next of its lane start.
+func (a *Attempt) Finish(ctx context.Context, tx *db.Tx, status wire.TaskStatus, outcome string) error {
+	tx.AfterCommit(func() { a.left = true })
+	queries := store.New(tx)
+	_, err := queries.Leave(ctx, store.LeaveParams{RunID: a.ID, Epoch: a.Epoch, Status: string(status), Outcome: outcome})
+	if err != nil {
+		return err
+	}
+	next, err := queries.PromoteNext(ctx, a.Lane)
+	if db.NoRows(err) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	return a.engine.enqueue(ctx, tx, next.RunID, next.Lane)
+}

@@ -1,0 +1,71 @@
+-- name: Insert :one
+INSERT INTO runs (run_id, kind, lane, conversation_id, origin, scopes, token_id, request_key, request_digest, status)
+VALUES (@run_id, @kind, @lane, @conversation_id, @origin, @scopes, @token_id, @request_key, @request_digest,
+    CASE WHEN EXISTS (SELECT FROM runs WHERE lane = @lane AND status IN ('queued', 'ready', 'running'))
+        THEN 'queued' ELSE 'ready' END)
+RETURNING *;
+
+-- name: Get :one
+SELECT * FROM runs WHERE run_id = $1;
+
+-- name: ByRequestKey :one
+SELECT * FROM runs WHERE lane = $1 AND request_key = $2;
+
+-- name: UnfinishedInConversation :many
+SELECT * FROM runs WHERE conversation_id = $1 AND status IN ('queued', 'ready', 'running', 'parked') ORDER BY created_at;
+
+-- name: Claim :one
+UPDATE runs SET status = 'running', owner = $2, epoch = epoch + 1, updated_at = now()
+WHERE run_id = $1 AND status = 'ready' RETURNING *;
+
+-- name: Fence :one
+SELECT stop_requested FROM runs WHERE run_id = $1 AND epoch = $2 AND status = 'running' FOR NO KEY UPDATE;
+
+-- name: Leave :execrows
+UPDATE runs SET status = @status, outcome = @outcome, owner = '', mishaps = mishaps + @mishap::integer, updated_at = now()
+WHERE run_id = @run_id AND epoch = @epoch AND status = 'running';
+
+-- name: PromoteNext :one
+UPDATE runs SET status = 'ready', updated_at = now()
+WHERE run_id = (SELECT run_id FROM runs AS next WHERE next.lane = @lane AND next.status = 'queued' ORDER BY created_at LIMIT 1)
+    AND NOT EXISTS (SELECT FROM runs AS other WHERE other.lane = @lane AND other.status IN ('ready', 'running'))
+RETURNING *;
+
+-- name: TouchReady :execrows
+UPDATE runs SET updated_at = now() WHERE run_id = $1 AND status = 'ready' AND updated_at = $2;
+
+-- name: StopLane :many
+UPDATE runs SET stop_requested = true WHERE lane = $1 AND status IN ('ready', 'running') RETURNING *;
+
+-- name: StopAll :many
+UPDATE runs SET stop_requested = true
+WHERE run_id IN (
+    -- Locked oldest first, as a finishing run and its successor are.
+    SELECT run_id FROM runs AS unfinished
+    WHERE unfinished.status IN ('queued', 'ready', 'running', 'parked') AND (@token_id::text = '' OR unfinished.token_id = @token_id)
+    ORDER BY created_at FOR NO KEY UPDATE)
+RETURNING *;
+
+-- name: AppendStep :exec
+INSERT INTO run_steps (run_id, position, kind, data)
+VALUES (@run_id, (SELECT coalesce(max(position), 0) + 1 FROM run_steps WHERE run_id = @run_id), @kind, @data);
+
+-- name: Steps :many
+SELECT kind, data FROM run_steps WHERE run_id = $1 ORDER BY position;
+
+-- name: RenewLease :exec
+INSERT INTO node_leases (node_id, expires_at) VALUES (@node_id, now() + make_interval(secs => @seconds::float8))
+ON CONFLICT (node_id) DO UPDATE SET expires_at = excluded.expires_at;
+
+-- name: DropLeases :exec
+DELETE FROM node_leases WHERE node_id = $1 OR expires_at < now() - interval '1 day';
+
+-- name: OwnedAcrossTenants :many
+SELECT user_id, run_id, lane, epoch, stop_requested FROM runs WHERE status = 'running' AND owner = $1;
+
+-- name: StrandedAcrossTenants :many
+SELECT user_id, run_id, lane, epoch, status, updated_at FROM runs
+WHERE status IN ('ready', 'running') AND CASE status
+    WHEN 'ready' THEN updated_at < now() - make_interval(secs => @ready_seconds::float8)
+    ELSE owner NOT IN (SELECT node_id FROM node_leases WHERE expires_at > now()) END
+LIMIT 500;

@@ -1,0 +1,133 @@
+// Package run makes work durable: it survives its request, its process and its node.
+//
+// A run is a row, a River job and a journal of finished steps. A node claims a run
+// by raising its epoch, and every transaction of the run first locks the row at
+// that epoch, so a node that lost the run can write nothing more. Each node renews
+// one lease; when that lapses, the others put its runs back in the queue.
+//
+//	queued  → ready     the run before it in its lane left
+//	ready   → running   a node claimed it
+//	running → ready     its node stopped, died or failed
+//	running → done, failed, stopped
+//
+// A transaction that takes or frees a lane holds that lane's lock (db.LockedTx).
+package run
+
+import (
+	"bytes"
+	"context"
+	"net/http"
+	"time"
+
+	"clark/auth"
+	"clark/db"
+	"clark/server/core/run/internal/store"
+	"clark/server/wire"
+)
+
+// Run is one piece of work.
+type Run struct {
+	ID             string
+	Kind           string
+	Lane           string
+	ConversationID string
+	Status         wire.TaskStatus
+	Outcome        string
+	// Caller is what the run may act as: the scopes of whoever started it, and never a person.
+	Caller               auth.Caller
+	CreatedAt, UpdatedAt time.Time
+}
+
+func runOf(row store.Run) Run {
+	run := Run{
+		ID: row.RunID, Kind: row.Kind, Lane: row.Lane, Status: wire.TaskStatus(row.Status), Outcome: row.Outcome,
+		CreatedAt: row.CreatedAt, UpdatedAt: row.UpdatedAt,
+		Caller: auth.Caller{
+			Kind: auth.Model, UserID: row.UserID, Origin: wire.Origin(row.Origin),
+			Scopes: auth.ParseScopes(row.Scopes), TokenID: row.TokenID,
+		},
+	}
+	if row.ConversationID != nil {
+		run.ConversationID = *row.ConversationID
+	}
+	return run
+}
+
+// Task is the run as clients see it.
+func (r Run) Task() wire.Task {
+	return wire.Task{
+		TaskID: r.ID, Kind: r.Kind, ConversationID: r.ConversationID, Status: r.Status, Outcome: r.Outcome,
+		Origin: r.Caller.Origin, CreatedAt: r.CreatedAt, UpdatedAt: r.UpdatedAt,
+	}
+}
+
+// Spec describes a run to begin.
+type Spec struct {
+	Kind           string
+	Lane           string // Runs of one lane work one at a time, in order.
+	ConversationID string // Optional. The run is deleted with it.
+	Request        Request
+}
+
+// Request identifies what asked for a run, so that asking twice begins it once.
+type Request struct {
+	Key    string // The client's idempotency key, or empty.
+	Digest []byte // Of what was asked.
+}
+
+// Begin stores a run, which starts when tx commits and its lane is free.
+func (e *Engine) Begin(ctx context.Context, tx *db.Tx, caller auth.Caller, spec Spec) (Run, error) {
+	row, err := store.New(tx).Insert(ctx, store.InsertParams{
+		RunID: db.NewID("task"), Kind: spec.Kind, Lane: spec.Lane, ConversationID: optional(spec.ConversationID),
+		Origin: string(caller.Origin), Scopes: auth.ScopeNames(caller.Scopes), TokenID: caller.TokenID,
+		RequestKey: optional(spec.Request.Key), RequestDigest: spec.Request.Digest,
+	})
+	if err != nil {
+		return Run{}, err
+	}
+	run := runOf(row)
+	if run.Status == wire.TaskReady {
+		err = e.enqueue(ctx, tx, run.ID, run.Lane)
+	}
+	return run, err
+}
+
+// Earlier returns the run that the same request already began in the lane, if any.
+func Earlier(ctx context.Context, tx *db.Tx, lane string, request Request) (_ Run, found bool, _ error) {
+	if request.Key == "" {
+		return Run{}, false, nil
+	}
+	row, err := store.New(tx).ByRequestKey(ctx, store.ByRequestKeyParams{Lane: lane, RequestKey: &request.Key})
+	switch {
+	case db.NoRows(err):
+		return Run{}, false, nil
+	case err == nil && !bytes.Equal(row.RequestDigest, request.Digest):
+		err = wire.Refuse(http.StatusConflict, wire.CodeIdempotencyKeyReused, "this Idempotency-Key was already used for a different request")
+	}
+	return runOf(row), err == nil, err
+}
+
+// Get returns a run.
+func Get(ctx context.Context, q db.Querier, runID string) (Run, error) {
+	row, err := store.New(q).Get(ctx, runID)
+	return runOf(row), db.OrNotFound(err, "task")
+}
+
+// Unfinished returns a conversation's runs that have not ended, oldest first.
+func Unfinished(ctx context.Context, q db.Querier, conversationID string) ([]Run, error) {
+	rows, err := store.New(q).UnfinishedInConversation(ctx, &conversationID)
+	return db.Map(rows, runOf), err
+}
+
+// Task describes one of the caller's runs.
+func (e *Engine) Task(ctx context.Context, caller auth.Caller, in wire.TaskRef) (wire.Task, error) {
+	run, err := Get(ctx, e.db.As(caller.UserID), in.TaskID)
+	return run.Task(), err
+}
+
+func optional(text string) *string {
+	if text == "" {
+		return nil
+	}
+	return &text
+}

@@ -1,0 +1,42 @@
+// Package usage records what each model call took.
+package usage
+
+import (
+	"context"
+	"fmt"
+
+	"clark/db"
+	"clark/server/core/usage/internal/store"
+	"clark/server/platform/model"
+	"clark/server/wire"
+)
+
+// Spend is what one call took.
+type Spend struct {
+	model.Usage
+	Estimated bool     `json:"estimated,omitempty"` // The provider reported no counts.
+	Cost      *float64 `json:"cost,omitempty"`      // US dollars. An unknown cost is nil, never zero.
+}
+
+// Priced returns the spend of tokens at a profile's prices. Cached input is counted
+// at the full price, so the cost is close to an upper bound.
+func Priced(tokens model.Usage, settings wire.ModelSettings) Spend {
+	spend := Spend{Usage: tokens}
+	if settings.InputPrice != nil && settings.OutputPrice != nil {
+		spend.Cost = new((float64(tokens.Input)**settings.InputPrice + float64(tokens.Output)**settings.OutputPrice) / 1e6)
+	}
+	return spend
+}
+
+// Record stores a call's spend. runID is empty for a call outside any run.
+func Record(ctx context.Context, q db.Querier, runID, profileID, modelName string, spend Spend) error {
+	err := store.New(q).Record(ctx, store.RecordParams{
+		UsageID: db.NewID("use"), RunID: runID, ProfileID: profileID, Model: modelName,
+		InputTokens: spend.Input, OutputTokens: spend.Output, CacheReadTokens: spend.CacheRead, CacheWriteTokens: spend.CacheWrite,
+		Estimated: spend.Estimated, Cost: spend.Cost,
+	})
+	if err != nil {
+		return fmt.Errorf("record usage: %w", err)
+	}
+	return nil
+}

@@ -1,0 +1,91 @@
+// Package timeline shows a conversation as it stands, and follows a turn to its end.
+// It joins stored messages with the reply being written and the runs at work.
+package timeline
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"math"
+
+	"clark/auth"
+	"clark/db"
+	"clark/server/core/agent"
+	"clark/server/core/chat"
+	"clark/server/core/run"
+	"clark/server/wire"
+)
+
+const defaultLimit = 200
+
+// Service reads conversations and talks in them.
+type Service struct {
+	db    *db.DB
+	chat  *chat.Service
+	agent *agent.Agent
+}
+
+// New returns the service.
+func New(database *db.DB, chats *chat.Service, clark *agent.Agent) *Service {
+	return &Service{db: database, chat: chats, agent: clark}
+}
+
+// Read returns a page of one of the caller's conversations.
+func (s *Service) Read(ctx context.Context, caller auth.Caller, in wire.ReadTimeline) (page wire.Timeline, err error) {
+	if in.After > 0 && (in.Before > 0 || in.Window != "") || in.Before > 0 && in.Window != "" {
+		return page, wire.Invalid("give only one of after, before and window")
+	}
+	err = s.db.Snapshot(ctx, caller.UserID, func(tx *db.Tx) error {
+		page, err = s.read(ctx, tx, in)
+		return err
+	})
+	return page, err
+}
+
+func (s *Service) read(ctx context.Context, tx *db.Tx, in wire.ReadTimeline) (wire.Timeline, error) {
+	header, err := chat.ReadHeader(ctx, tx, in.ConversationID)
+	if err != nil {
+		return wire.Timeline{}, err
+	}
+	page := wire.Timeline{
+		ConversationID: in.ConversationID, Title: header.Title, Cursor: header.Cursor,
+		Pins: []json.RawMessage{}, Instances: []json.RawMessage{}, Snapshots: []json.RawMessage{},
+		Metadata: wire.TimelineMetadata{MessageCount: header.MessageCount, TaskCount: header.Turns, UpdatedAt: header.UpdatedAt},
+	}
+	if err := s.addAccepted(ctx, tx, in, header, &page); err != nil {
+		return wire.Timeline{}, err
+	}
+	unfinished, err := run.Unfinished(ctx, tx, in.ConversationID)
+	page.ActiveTaskIDs = db.Map(unfinished, func(r run.Run) string { return r.ID })
+	if err == nil && len(unfinished) > 0 && !page.HasNewer {
+		err = s.addUnaccepted(ctx, tx, &page)
+	}
+	return page, err
+}
+
+func (s *Service) addAccepted(ctx context.Context, tx *db.Tx, in wire.ReadTimeline, header chat.Header, page *wire.Timeline) (err error) {
+	limit := cmp.Or(in.Limit, defaultLimit)
+	if in.Before == 0 && in.Window == "" {
+		page.Messages, err = s.chat.After(ctx, tx, in.ConversationID, in.After, limit+1)
+		page.HasOlder, page.HasNewer = in.After > 0, len(page.Messages) > limit
+		page.Messages = page.Messages[:min(limit, len(page.Messages))]
+		return err
+	}
+	page.Messages, err = s.chat.Before(ctx, tx, in.ConversationID, cmp.Or(in.Before, math.MaxInt64), limit+1)
+	page.HasOlder, page.HasNewer = len(page.Messages) > limit, in.Before > 0 && in.Before <= header.LastSequence
+	page.Messages = page.Messages[max(0, len(page.Messages)-limit):]
+	return err
+}
+
+func (s *Service) addUnaccepted(ctx context.Context, tx *db.Tx, page *wire.Timeline) error {
+	draft, _, err := chat.Checkpoint(ctx, tx, page.ConversationID)
+	if err != nil {
+		return err
+	}
+	if len(draft.Blocks) > 0 {
+		page.Messages = append(page.Messages, s.chat.Streaming(page.ConversationID, draft))
+	}
+	queued, err := s.chat.Queued(ctx, tx, page.ConversationID)
+	page.Messages = append(page.Messages, queued...)
+	return err
+}
