@@ -1,0 +1,44 @@
+#!/usr/bin/env bash
+# Installs the system packages that a make target needs and this machine lacks.
+# Usage: install.sh run|test|npm
+set -euo pipefail
+
+have() { command -v "$1" >/dev/null; }
+have_postgres() { have postgres || compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || compgen -G '/opt/homebrew/opt/postgresql*/bin/initdb' >/dev/null; }
+have_browser() { [ -n "${CLARK_TEST_BROWSER:-}" ] || have chromium || have chromium-browser || have google-chrome || [ -d '/Applications/Google Chrome.app' ]; }
+
+debian=() brew=()
+need() { debian+=("$1") brew+=("$2"); }
+
+case $1 in
+run) [ -n "${CLARK_DATABASE_URL:-}" ] || have_postgres || need postgresql postgresql@18 ;;
+npm) have npm || need npm node ;;
+test)
+	have_postgres || need postgresql postgresql@18
+	have redis-server || need redis-server redis
+	have_browser || need chromium google-chrome
+	;;
+esac
+[ ${#debian[@]} -gt 0 ] || exit 0
+
+install() {
+	if have apt-get; then
+		local as_root=()
+		[ "$(id -u)" = 0 ] || as_root=(sudo "$@")
+		echo "Installing with apt-get: ${debian[*]}"
+		"${as_root[@]}" apt-get update -qq &&
+			"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${debian[@]}" >/dev/null
+	elif have brew; then
+		echo "Installing with Homebrew: ${brew[*]}"
+		brew install "${brew[@]}"
+	else
+		return 1
+	fi
+}
+
+if [ "$1" = run ]; then
+	# Serving never asks for a password: clark downloads a Postgres of its own instead.
+	install --non-interactive 2>/dev/null || echo "Could not install ${debian[*]}; going on without."
+else
+	install || { echo "Install these, then try again: ${debian[*]}" >&2; exit 1; }
+fi

@@ -1,0 +1,72 @@
+# make run serves Clark, and make test runs every check. Each installs what it lacks.
+
+SQLC_VERSION     := v1.31.1
+TEMPL_VERSION    := v0.3.1118
+GOLANGCI_VERSION := v2.15.0
+
+TOOLS    ?= $(HOME)/.cache/clark/tools
+SQLC     := $(TOOLS)/sqlc-$(SQLC_VERSION)/sqlc
+TEMPL    := $(TOOLS)/templ-$(TEMPL_VERSION)/templ
+GOLANGCI := $(TOOLS)/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
+NPM_BIN  := .tools/node_modules/.bin
+
+.PHONY: run build test test-go test-live lint lint-go lint-browser generate check-generated check-macos
+
+run: build ## Serve, with flags from ARGS or the CLARK_ variables.
+	@.tools/install.sh run
+	@exec ./clark serve $(ARGS)
+
+build:
+	@echo "Building clark. The first time takes a few minutes."
+	@go build -o clark ./cmd/clark
+
+test: check-generated lint check-macos test-go
+
+test-go:
+	@.tools/install.sh test
+	go test -race -shuffle=on -timeout 20m ./...
+
+test-live: ## Ask the real providers whose keys are set. See docs/models.md.
+	go test -tags live -count=1 -v -run Live ./server/platform/model/...
+
+lint: lint-go lint-browser
+
+lint-go: $(GOLANGCI)
+	go vet -tags live ./...
+	go mod tidy -diff
+	$(GOLANGCI) run
+
+lint-browser: $(NPM_BIN)/tsc
+	$(NPM_BIN)/tsc --project .tools/tsconfig.json
+	$(NPM_BIN)/biome ci --config-path .tools views/static
+
+generate: $(SQLC) $(TEMPL)
+	$(SQLC) generate --file db/sqlc.yaml
+	$(TEMPL) fmt -log-level warn views
+	$(TEMPL) generate -log-level warn -include-version=false -path views
+
+check-generated: $(SQLC) $(TEMPL)
+	$(SQLC) diff --file db/sqlc.yaml
+	$(TEMPL) fmt -log-level warn -fail views
+	$(TEMPL) generate -log-level warn -include-version=false -check -path views
+
+check-macos:
+	GOOS=darwin GOARCH=arm64 go build -o /dev/null ./cmd/clark
+
+$(SQLC):
+	@echo "Installing sqlc $(SQLC_VERSION) in $(@D)"
+	@GOBIN=$(@D) go install github.com/sqlc-dev/sqlc/cmd/sqlc@$(SQLC_VERSION)
+
+$(TEMPL):
+	@echo "Installing templ $(TEMPL_VERSION) in $(@D)"
+	@GOBIN=$(@D) go install github.com/a-h/templ/cmd/templ@$(TEMPL_VERSION)
+
+$(GOLANGCI):
+	@echo "Installing golangci-lint $(GOLANGCI_VERSION) in $(@D)"
+	@GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
+
+$(NPM_BIN)/tsc: .tools/package-lock.json
+	@.tools/install.sh npm
+	@echo "Installing TypeScript and Biome in .tools/node_modules"
+	@npm ci --prefix .tools --no-audit --no-fund --silent
+	@touch $@

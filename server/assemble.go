@@ -1,0 +1,71 @@
+package server
+
+import (
+	"net/http"
+
+	"clark/auth"
+	"clark/docs"
+	"clark/server/core/agent"
+	"clark/server/core/chat"
+	"clark/server/core/manual"
+	"clark/server/core/pool"
+	"clark/server/core/run"
+	"clark/server/feature/account"
+	"clark/server/feature/timeline"
+	"clark/server/platform/bus"
+	"clark/server/platform/egress"
+	"clark/server/surface/api"
+	"clark/server/surface/tools"
+)
+
+// node is what Serve needs of the assembled parts.
+type node struct {
+	auth    *auth.Service
+	runs    *run.Engine
+	kinds   map[string]run.Work
+	handler http.Handler
+}
+
+// assemble builds every part, from the lowest floor up. It starts nothing.
+func assemble(config Config, s *stores, messages *bus.Bus, origin string, stopping <-chan struct{}) (*node, error) {
+	accounts, err := auth.New(auth.Config{DB: s.db, Bus: messages, Vault: s.vault, Origin: origin})
+	if err != nil {
+		return nil, err
+	}
+	models, err := pool.New(pool.Config{
+		DB: s.db, Vault: s.vault, Guard: egress.Guard{Allowed: config.AllowPrivate}, Providers: providers, Operator: config.Model,
+	})
+	if err != nil {
+		return nil, err
+	}
+	runs, err := run.New(run.Config{DB: s.db, Bus: messages, Log: config.Log, Drain: config.Drain})
+	if err != nil {
+		return nil, err
+	}
+	handbook, err := manual.New(docs.Pages, origin)
+	if err != nil {
+		return nil, err
+	}
+	chats := chat.New(chat.Config{DB: s.db, Bus: messages, Vault: s.vault, NodeID: s.installation.ID})
+	clark := agent.New(agent.Config{
+		DB: s.db, Runs: runs, Chat: chats, Pool: models, Manual: handbook, Budget: config.Budget, Origin: origin,
+		Tools: []agent.Tool{tools.SearchManual(handbook)},
+	})
+	timelines := timeline.New(s.db, chats, clark)
+
+	gateway := api.New(api.Config{
+		Log: config.Log, DB: s.db, Bus: messages, Version: Version(), Installation: s.installation, Stopping: stopping,
+		Auth: accounts, Account: account.New(s.db, accounts, runs), Chat: chats, Pool: models, Runs: runs, Timeline: timelines,
+	})
+	mux := http.NewServeMux()
+	mux.Handle("/", gateway)
+
+	// Machine surfaces.
+
+	// The dashboard.
+
+	return &node{
+		auth: accounts, runs: runs, kinds: map[string]run.Work{agent.Kind: clark.Work},
+		handler: front(mux, config.TrustedProxies, origin),
+	}, nil
+}

@@ -1,0 +1,103 @@
+package server
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"net/netip"
+	"net/url"
+	"runtime/debug"
+	"strings"
+	"time"
+
+	"clark/server/core/agent"
+	"clark/server/core/pool"
+	"clark/server/platform/egress"
+)
+
+// DefaultListen is where a server listens unless told otherwise.
+const DefaultListen = "127.0.0.1:8765"
+
+// Config is how a node is set up.
+type Config struct {
+	// Listen is a host and port. Empty means DefaultListen.
+	Listen string
+	// DataDir holds the key, the operator's token and a private Postgres.
+	DataDir string
+	// PublicURL is the address that people use. Empty means http://localhost:PORT.
+	PublicURL string
+	// DatabaseURL names a Postgres. Empty runs a private one in DataDir.
+	DatabaseURL string
+	// RedisURL names the Redis that nodes share. Empty suits a single node.
+	RedisURL string
+	// SecretKey is 32 bytes in hex. Empty keeps one in DataDir.
+	SecretKey string
+
+	// Model answers those who have none of their own. Nil means none.
+	Model *pool.OperatorModel
+	// Budget bounds a turn. A zero field takes agent.DefaultBudget's.
+	Budget agent.Budget
+	// AllowPrivate opens private ranges to addresses that people name.
+	AllowPrivate []netip.Prefix
+	// TrustedProxies may report a client's address in X-Forwarded-For.
+	TrustedProxies []netip.Prefix
+	// Drain is how long a stopping node lets replies finish before it hands them over.
+	Drain time.Duration
+
+	// Log receives the server's log. Nil discards it.
+	Log *slog.Logger
+	// Progress is told of a download before it starts. Nil discards it.
+	Progress io.Writer
+}
+
+func (c Config) withDefaults() Config {
+	c.Listen = cmp.Or(c.Listen, DefaultListen)
+	c.Log = cmp.Or(c.Log, slog.New(slog.DiscardHandler))
+	c.Budget = agent.Budget{
+		Steps:  cmp.Or(c.Budget.Steps, agent.DefaultBudget.Steps),
+		Tokens: cmp.Or(c.Budget.Tokens, agent.DefaultBudget.Tokens),
+		Cost:   cmp.Or(c.Budget.Cost, agent.DefaultBudget.Cost),
+	}
+	return c
+}
+
+// origin returns the public URL as browsers spell it, for a server at address.
+func (c Config) origin(address string) (string, error) {
+	if c.PublicURL == "" {
+		_, port, err := net.SplitHostPort(address)
+		if err != nil {
+			return "", fmt.Errorf("the address to listen on must be HOST:PORT: %w", err)
+		}
+		return egress.Origin("http://localhost:" + port)
+	}
+	origin, err := egress.Origin(c.PublicURL)
+	if err != nil {
+		return "", fmt.Errorf("the public URL is not usable: %w", err)
+	}
+	parsed, _ := url.Parse(c.PublicURL)
+	if strings.Trim(parsed.Path, "/") != "" || parsed.RawQuery != "" {
+		return "", errors.New("the public URL must have no path or query: Clark needs a host name of its own")
+	}
+	// Browsers refuse passkeys for an IP address.
+	if ip, err := netip.ParseAddr(parsed.Hostname()); err == nil {
+		if !ip.IsLoopback() {
+			return "", errors.New("the public URL must have a host name, not an IP address, or passkeys cannot work")
+		}
+		return egress.Origin(parsed.Scheme + "://localhost:" + parsed.Port())
+	}
+	return origin, nil
+}
+
+// version is set by the linker in a release.
+var version string
+
+// Version names this build.
+func Version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && version == "" && info.Main.Version != "(devel)" {
+		return cmp.Or(info.Main.Version, "development")
+	}
+	return cmp.Or(version, "development")
+}

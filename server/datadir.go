@@ -1,0 +1,98 @@
+package server
+
+import (
+	"crypto/rand"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"clark/server/platform/vault"
+)
+
+// dataDir is where a node keeps what must not be in the database.
+type dataDir string
+
+const (
+	lockFile     = "lock"
+	keyFile      = "secret.key"
+	identityFile = "identity.json"
+	addressFile  = "public-url" // So that `clark admin` makes links for the running server.
+	postgresDir  = "postgres"
+)
+
+var errInUse = errors.New("another Clark is using the data directory")
+
+func (d dataDir) path(name string) string { return filepath.Join(string(d), name) }
+
+// lock claims the directory until the file is closed or the process ends, however it ends.
+func (d dataDir) lock() (*os.File, error) {
+	if d == "" {
+		return nil, errors.New("no data directory was given")
+	}
+	if err := os.MkdirAll(string(d), 0o700); err != nil {
+		return nil, fmt.Errorf("create the data directory: %w", err)
+	}
+	file, err := os.OpenFile(d.path(lockFile), os.O_RDWR|os.O_CREATE, 0o600)
+	if err != nil {
+		return nil, fmt.Errorf("open the data directory: %w", err)
+	}
+	if err = syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err == nil {
+		return file, nil
+	}
+	_ = file.Close()
+	if errors.Is(err, syscall.EWOULDBLOCK) {
+		return nil, fmt.Errorf("%w %s: stop it, or give this one another --data-dir", errInUse, d)
+	}
+	return nil, fmt.Errorf("lock the data directory: %w", err)
+}
+
+// vault opens the given key, else the directory's, which create allows making.
+func (d dataDir) vault(given string, create bool) (*vault.Vault, error) {
+	if given != "" {
+		return vault.New(given)
+	}
+	stored, err := os.ReadFile(d.path(keyFile))
+	if errors.Is(err, os.ErrNotExist) {
+		if !create {
+			return nil, fmt.Errorf("no server has run in %s: start one, or give the server's --data-dir or CLARK_SECRET_KEY", d)
+		}
+		key := make([]byte, vault.KeySize)
+		rand.Read(key)
+		stored = []byte(hex.EncodeToString(key) + "\n")
+		err = d.write(keyFile, stored)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("read the secret key: %w", err)
+	}
+	keys, err := vault.New(string(stored))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", d.path(keyFile), err)
+	}
+	return keys, nil
+}
+
+func (d dataDir) saveIdentity(userID, token string) error {
+	content, err := json.MarshalIndent(map[string]string{"userId": userID, "localToken": token}, "", "  ")
+	if err != nil {
+		return err
+	}
+	return d.write(identityFile, append(content, '\n'))
+}
+
+// write replaces a file whole or not at all, readable by its owner only.
+func (d dataDir) write(name string, content []byte) error {
+	file, err := os.CreateTemp(string(d), name+".*")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file.Name()) //nolint:errcheck // It is gone once renamed.
+	_, err = file.Write(content)
+	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(file.Name(), d.path(name))
+}

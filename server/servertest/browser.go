@@ -1,0 +1,116 @@
+package servertest
+
+import (
+	"encoding/json"
+	"net/http"
+	"net/http/cookiejar"
+	"path"
+
+	"github.com/descope/virtualwebauthn"
+
+	"clark/server/client"
+	"clark/server/wire"
+)
+
+// Browser is what the API sees of a browser: cookies, an Origin header and an
+// authenticator. It draws nothing; the dashboard's tests use Chromium.
+type Browser struct {
+	*client.Client
+	Authenticator virtualwebauthn.Authenticator
+	Passkey       virtualwebauthn.Credential
+	SignedIn      wire.SignedIn // From the last enrolment.
+
+	node *Node
+}
+
+// NewBrowser returns a browser that is not signed in, with a passkey not yet enrolled.
+func (n *Node) NewBrowser() *Browser {
+	c := n.Client("")
+	c.HTTP.Jar, _ = cookiejar.New(nil)
+	c.HTTP.Transport = fromOrigin{n.Origin, c.HTTP.Transport}
+	return &Browser{
+		Client: c, node: n,
+		Authenticator: virtualwebauthn.NewAuthenticator(), Passkey: virtualwebauthn.NewCredential(virtualwebauthn.KeyTypeEC2),
+	}
+}
+
+// Enrol creates a passkey at an enrolment link, and returns the signed-in browser.
+func (n *Node) Enrol(link string) *Browser {
+	n.t.Helper()
+	b := n.NewBrowser()
+	if err := b.Enrol(map[string]string{"link": path.Base(link)}); err != nil {
+		n.t.Fatalf("enrol: %v", err)
+	}
+	return b
+}
+
+// Enrol creates the browser's passkey, beginning with the given body.
+func (b *Browser) Enrol(begin any) error {
+	finish, err := b.Create("/auth/enroll/begin", begin)
+	if err == nil {
+		b.SignedIn, err = post[wire.SignedIn](b, "/auth/enroll/finish", finish)
+	}
+	return err
+}
+
+// Create begins a registration at a route, and returns the body that finishes it.
+func (b *Browser) Create(route string, begin any) (map[string]any, error) {
+	ceremony, err := post[wire.Ceremony](b, route, begin)
+	if err != nil {
+		return nil, err
+	}
+	options, err := virtualwebauthn.ParseAttestationOptions(string(ceremony.Options))
+	if err != nil {
+		return nil, err
+	}
+	b.Authenticator.Options.UserHandle = []byte(options.UserID)
+	return finishing(ceremony, virtualwebauthn.CreateAttestationResponse(b.relyingParty(), b.Authenticator, b.Passkey, *options)), nil
+}
+
+// Assert begins signing in, and returns the body that finishes it.
+func (b *Browser) Assert() (map[string]any, error) {
+	ceremony, err := post[wire.Ceremony](b, "/auth/sign-in/begin", nil)
+	if err != nil {
+		return nil, err
+	}
+	options, err := virtualwebauthn.ParseAssertionOptions(string(ceremony.Options))
+	if err != nil {
+		return nil, err
+	}
+	return finishing(ceremony, virtualwebauthn.CreateAssertionResponse(b.relyingParty(), b.Authenticator, b.Passkey, *options)), nil
+}
+
+// SignIn signs in with the browser's passkey.
+func (b *Browser) SignIn() error {
+	finish, err := b.Assert()
+	if err == nil {
+		_, err = post[wire.SignedIn](b, "/auth/sign-in/finish", finish)
+	}
+	return err
+}
+
+func (b *Browser) relyingParty() virtualwebauthn.RelyingParty {
+	return virtualwebauthn.RelyingParty{Name: "Clark", ID: "localhost", Origin: b.node.Origin}
+}
+
+func finishing(ceremony wire.Ceremony, credential string) map[string]any {
+	return map[string]any{"ceremony": ceremony.Ceremony, "credential": json.RawMessage(credential)}
+}
+
+func post[Reply any](b *Browser, route string, body any) (Reply, error) {
+	return client.Call[Reply](b.node.t.Context(), b.Client, client.Request{Method: http.MethodPost, Path: route, Body: body})
+}
+
+// fromOrigin adds the Origin header, unless the test has set its own.
+type fromOrigin struct {
+	origin string
+	next   http.RoundTripper
+}
+
+func (f fromOrigin) RoundTrip(r *http.Request) (*http.Response, error) {
+	if _, set := r.Header["Origin"]; !set {
+		r = r.Clone(r.Context())
+		r.Header.Set("Origin", f.origin)
+	}
+	return f.next.RoundTrip(r)
+}

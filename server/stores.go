@@ -1,0 +1,98 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"clark/auth"
+	"clark/db"
+	"clark/db/private"
+	"clark/server/platform/bus"
+	"clark/server/platform/vault"
+)
+
+// stores are the database and the key, opened and checked against each other.
+type stores struct {
+	db           *db.DB
+	vault        *vault.Vault
+	installation auth.Installation
+	postgres     *private.Postgres // Nil unless this process runs it.
+	closers      []func() error
+}
+
+// open connects to the database at url, or with none, starts the private one.
+func (s *stores) open(ctx context.Context, config Config, url string) (err error) {
+	if url == "" {
+		s.postgres, err = private.Start(ctx, private.Config{Dir: dataDir(config.DataDir).path(postgresDir), Progress: config.Progress})
+		if err != nil {
+			return err
+		}
+		url, s.closers = s.postgres.URL(), append(s.closers, s.postgres.Stop)
+	}
+	if s.db, err = db.Open(ctx, url); err != nil {
+		return err
+	}
+	s.closers = append(s.closers, func() error { s.db.Close(); return nil })
+	s.installation, err = auth.Install(ctx, s.db, s.vault)
+	return err
+}
+
+func (s *stores) close() (err error) {
+	for _, closer := range slices.Backward(s.closers) {
+		err = errors.Join(err, closer())
+	}
+	return err
+}
+
+// Administer gives fn the accounts of the server that config describes, whether or
+// not it is running.
+func Administer(ctx context.Context, config Config, fn func(*auth.Service) error) (err error) {
+	dir, s := dataDir(config.DataDir), &stores{}
+	defer func() { err = errors.Join(err, s.close()) }()
+	if s.vault, err = dir.vault(config.SecretKey, false); err != nil {
+		return err
+	}
+	if last, err := os.ReadFile(dir.path(addressFile)); err == nil && config.PublicURL == "" && config.Listen == "" {
+		config.PublicURL = strings.TrimSpace(string(last))
+	}
+	config = config.withDefaults()
+	origin, err := config.origin(config.Listen)
+	if err != nil {
+		return err
+	}
+	url := config.DatabaseURL
+	if url == "" {
+		if url, err = s.findPrivate(ctx, dir); err != nil {
+			return err
+		}
+	}
+	if err := s.open(ctx, config, url); err != nil {
+		return err
+	}
+	accounts, err := auth.New(auth.Config{DB: s.db, Bus: bus.New(), Vault: s.vault, Origin: origin})
+	if err != nil {
+		return err
+	}
+	return fn(accounts)
+}
+
+// findPrivate returns the URL of a running server's private Postgres. If there is
+// no server, it takes the directory's lock and returns "".
+func (s *stores) findPrivate(ctx context.Context, dir dataDir) (string, error) {
+	if _, err := os.Stat(dir.path(postgresDir)); err != nil {
+		return "", fmt.Errorf("%s holds no database: set CLARK_DATABASE_URL as the server has it", dir)
+	}
+	lock, err := dir.lock()
+	if err == nil {
+		s.closers = append(s.closers, lock.Close)
+		return "", nil
+	}
+	if url, running := private.Running(ctx, dir.path(postgresDir)); running && errors.Is(err, errInUse) {
+		return url, nil
+	}
+	return "", err
+}

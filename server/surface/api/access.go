@@ -1,0 +1,116 @@
+package api
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/netip"
+
+	"clark/auth"
+	"clark/server/platform/bus"
+	"clark/server/wire"
+)
+
+const (
+	bearerScheme  = "bearer"
+	sessionScheme = "passkey"
+
+	// AccessExtension is the OpenAPI field that says who may call an operation:
+	// public, signed-in, person, admin, or a scope.
+	AccessExtension = "x-access"
+)
+
+// access says who may call an operation. Its zero value is refused at start-up.
+type access string
+
+const (
+	public   access = "public"
+	signedIn access = "signed-in" // Any person or token.
+	person   access = "person"
+	admin    access = "admin" // A person who administers.
+
+	canRead = access(wire.ScopeRead)
+	canChat = access(wire.ScopeChat)
+)
+
+func (a access) security() []map[string][]string {
+	switch a {
+	case public:
+		return []map[string][]string{}
+	case person, admin:
+		return []map[string][]string{{sessionScheme: {}}}
+	case signedIn:
+		return []map[string][]string{{bearerScheme: {}}, {sessionScheme: {}}}
+	default:
+		return []map[string][]string{{bearerScheme: {string(a)}}, {sessionScheme: {}}}
+	}
+}
+
+func (a access) check(caller auth.Caller) error {
+	switch a {
+	case public, signedIn:
+		return nil
+	case person, admin:
+		if caller.Kind != auth.Person {
+			return wire.Forbidden(wire.CodePersonOnly, "only the person can do this, in the dashboard, signed in with a passkey")
+		}
+		if a == admin && !caller.Admin {
+			return wire.Forbidden(wire.CodeAdminOnly, "only an administrator can do this")
+		}
+	default:
+		if !caller.Can(wire.Scope(a)) {
+			return wire.Forbidden(wire.CodeScopeMissing, "this needs a token with the scope %q", string(a))
+		}
+	}
+	return nil
+}
+
+// throttle is a rate limit that several operations can share. It counts by person,
+// or by network for callers who are not signed in.
+type throttle struct {
+	name string
+	bus.Limit
+}
+
+var (
+	// An office behind one address signs in together, at two requests each.
+	ceremonyThrottle = throttle{"ceremony", bus.Limit{PerMinute: 60, Burst: 100}}
+	recoveryThrottle = throttle{"recovery", bus.Limit{PerMinute: 2, Burst: 10}}
+	linkThrottle     = throttle{"link", bus.Limit{PerMinute: 10, Burst: 30}}
+	probeThrottle    = throttle{"probe", bus.Limit{PerMinute: 30, Burst: 30}}
+)
+
+// authorize returns the caller of a request, if the operation admits them.
+func (a *API) authorize(r *http.Request, op operation) (caller auth.Caller, err error) {
+	if op.access != public {
+		caller, err = a.config.Auth.Identify(r)
+	} else if op.method != http.MethodGet {
+		err = a.config.Auth.CheckOrigin(r)
+	}
+	if err != nil {
+		return auth.Caller{}, err
+	}
+	remote, _ := netip.ParseAddrPort(r.RemoteAddr)
+	caller.Address, caller.UserAgent = remote.Addr().Unmap(), r.UserAgent()
+	if err := op.access.check(caller); err != nil {
+		return auth.Caller{}, err
+	}
+	return caller, a.count(r.Context(), caller, op.throttle)
+}
+
+func (a *API) count(ctx context.Context, caller auth.Caller, t throttle) error {
+	if t.name == "" {
+		return nil
+	}
+	who := caller.UserID
+	if who == "" {
+		network, _ := caller.Address.Prefix(min(64, caller.Address.BitLen())) // One IPv6 customer has a /64.
+		who = network.String()
+	}
+	if wait := a.config.Bus.Allow(ctx, bus.Topic(who, t.name), t.Limit); wait > 0 {
+		refusal := wire.Refuse(http.StatusTooManyRequests, wire.CodeRateLimited, "too many attempts").After(wait)
+		refusal.Message += fmt.Sprintf(": the limit is %d a minute, so try again in %d s", t.PerMinute, refusal.RetryAfter)
+		return refusal
+	}
+	return nil
+}
