@@ -3,22 +3,76 @@ package main
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
-	"log/slog"
+	"io"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
+
+	"github.com/spf13/cobra"
 
 	"clark/server"
 )
 
+const (
+	clientGroup = "client"
+	serverGroup = "server"
+)
+
 func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	config := server.Config{Listen: os.Getenv("CLARK_LISTEN"), DataDir: os.Getenv("CLARK_DATA_DIR"), Log: slog.Default()}
-	err := server.Serve(ctx, config, func(started server.Started) { fmt.Println(started.Origin, started.EnrolURL) })
-	stop()
-	if err != nil {
-		fmt.Fprintln(os.Stderr, "clark:", err)
-		os.Exit(1)
+	ctx, cancel := context.WithCancel(context.Background())
+	signals := make(chan os.Signal, 2)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	ended := make(chan error)
+	go func() { ended <- newRoot().ExecuteContext(ctx) }()
+
+	// The first signal asks the command to finish, and a second does not wait for it.
+	for {
+		select {
+		case <-signals:
+			if ctx.Err() != nil {
+				os.Exit(1)
+			}
+			cancel()
+		case err := <-ended:
+			cancel()
+			if err != nil {
+				fmt.Fprintf(os.Stderr, "clark: %s.\n", printable(strings.TrimRight(explain(err), ".\n")))
+				os.Exit(1)
+			}
+			return
+		}
 	}
 }
+
+func newRoot() *cobra.Command {
+	root := &cobra.Command{
+		Use:     "clark",
+		Short:   "Ask Clark, or run its server",
+		Version: server.Version(),
+
+		SilenceUsage: true, SilenceErrors: true,
+	}
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w: see %s --help", err, cmd.CommandPath())
+	})
+	root.AddGroup(&cobra.Group{ID: clientGroup, Title: "Talk to Clark:"}, &cobra.Group{ID: serverGroup, Title: "Run a server:"})
+	root.AddCommand(serveCommand(), adminCommand(), &cobra.Command{
+		Use: "version", Short: "Print this program's version", Args: cobra.NoArgs,
+		Run: func(cmd *cobra.Command, _ []string) { fmt.Fprintln(cmd.OutOrStdout(), "clark", server.Version()) },
+	})
+	return root
+}
+
+func printJSON(w io.Writer, value any) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(value)
+}
+
+func explain(err error) string { return err.Error() }
+
+func printable(text string) string { return text }

@@ -1,0 +1,60 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+
+	"github.com/spf13/cobra"
+
+	"clark/server"
+)
+
+func serveCommand() *cobra.Command {
+	flags := newServerFlags()
+	cmd := &cobra.Command{
+		Use: "serve", Short: "Run the server", GroupID: serverGroup, Args: cobra.NoArgs,
+		Long: `Run the server. The first start creates the operator's account and prints its enrolment link.
+
+Each flag is also a variable: --data-dir is CLARK_DATA_DIR. These have no flag:
+
+  CLARK_MODEL        openai/ID, anthropic/ID or gemini/ID: the model for everyone without their own
+  OPENAI_API_KEY     its key; likewise ANTHROPIC_API_KEY and GEMINI_API_KEY
+  OPENAI_BASE_URL    its address, if not the provider's; likewise for the other two
+  CLARK_SECRET_KEY   32 bytes in hex that encrypt stored keys (default one in the data directory)`,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			config, err := flags.resolve()
+			if err != nil {
+				return err
+			}
+			if config.Model, err = operatorModel(); err != nil {
+				return err
+			}
+			config.Log = slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), nil))
+			err = server.Serve(cmd.Context(), config, func(started server.Started) {
+				config.Log.Info("serving", "address", started.Address, "origin", started.Origin, "version", server.Version())
+				welcome(cmd.OutOrStdout(), config, started)
+			})
+			if cmd.Context().Err() != nil && errors.Is(err, context.Canceled) {
+				return nil // Stopped while it was starting.
+			}
+			return err
+		},
+	}
+	cmd.Flags().AddFlagSet(flags.set)
+	return cmd
+}
+
+func welcome(w io.Writer, config server.Config, started server.Started) {
+	model := "none yet; connect one in Settings, or set CLARK_MODEL"
+	if config.Model != nil {
+		model = config.Model.Provider + "/" + config.Model.Model
+	}
+	text := fmt.Sprintf("Clark is running at %s\n\n  Listening  %s\n  Data       %s\n  Model      %s\n\n", started.Origin, started.Address, config.DataDir, model)
+	if started.EnrolURL != "" {
+		text += fmt.Sprintf("Open this link to create your passkey and sign in:\n\n  %s\n\n", started.EnrolURL)
+	}
+	fmt.Fprintln(w, text+"Press Ctrl-C to stop.")
+}
