@@ -82,10 +82,14 @@ func Refusal(response *http.Response) error {
 	if response.StatusCode < http.StatusBadRequest {
 		return nil
 	}
-	refusal := &wire.Error{Status: response.StatusCode}
-	if json.NewDecoder(io.LimitReader(response.Body, maxErrorBytes)).Decode(refusal) != nil || refusal.Code == "" {
+	return readRefusal(response.StatusCode, response.Body)
+}
+
+func readRefusal(status int, body io.Reader) error {
+	refusal := &wire.Error{Status: status}
+	if json.NewDecoder(io.LimitReader(body, maxErrorBytes)).Decode(refusal) != nil || refusal.Code == "" {
 		// Something in front of Clark answered.
-		refusal.Code, refusal.Message = wire.Code(fmt.Sprintf("HTTP_%d", response.StatusCode)), http.StatusText(response.StatusCode)
+		refusal.Code, refusal.Message = wire.Code(fmt.Sprintf("HTTP_%d", status)), http.StatusText(status)
 	}
 	return refusal
 }

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+	"strings"
 
 	"clark/server/wire"
 )
@@ -39,6 +40,27 @@ func (c *Client) CreateConversation(ctx context.Context, title string) (wire.Con
 func (c *Client) Timeline(ctx context.Context, in wire.ReadTimeline) (wire.Timeline, error) {
 	return Call[wire.Timeline](ctx, c, Request{Method: http.MethodGet, Path: conversationPath(in.ConversationID) + "/timeline" + query(
 		"after", strconv.FormatInt(in.After, 10), "before", strconv.FormatInt(in.Before, 10), "window", in.Window, "limit", strconv.Itoa(in.Limit))})
+}
+
+// WholeTimeline reads every page of a conversation, as one.
+func (c *Client) WholeTimeline(ctx context.Context, conversationID string) (wire.Timeline, error) {
+	in := wire.ReadTimeline{ConversationRef: wire.ConversationRef{ConversationID: conversationID}}
+	earlier := []wire.Message{}
+	for {
+		page, err := c.Timeline(ctx, in)
+		earlier = append(earlier, page.Messages...)
+		if err != nil || !page.HasNewer || len(page.Messages) == 0 {
+			page.Messages, page.HasOlder = earlier, false
+			return page, err
+		}
+		in.After = earlier[len(earlier)-1].Sequence
+	}
+}
+
+// Title is what a conversation is called that begins with text.
+func Title(text string) string {
+	const length = 60
+	return wire.Cut(strings.Join(strings.Fields(text), " "), length)
 }
 
 // Message is the plainest request for Ask and AskStream.
