@@ -15,6 +15,8 @@ import (
 	"clark/server/platform/bus"
 	"clark/server/platform/egress"
 	"clark/server/surface/api"
+	"clark/server/surface/mcp"
+	"clark/server/surface/socket"
 	"clark/server/surface/tools"
 )
 
@@ -61,6 +63,10 @@ func assemble(config Config, s *stores, messages *bus.Bus, origin string, stoppi
 	mux.Handle("/", gateway)
 
 	// Machine surfaces.
+	forAITools := mcp.New(mcp.Config{Log: config.Log, Auth: accounts, Gateway: gateway, Version: Version()})
+	mux.Handle("/mcp", forAITools)
+	mux.Handle("/mcp/{$}", forAITools)
+	mux.Handle("/ws", socket.Relay(socket.Config{Log: config.Log, Auth: accounts, Gateway: gateway}))
 
 	// The dashboard.
 

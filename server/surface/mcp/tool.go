@@ -1,0 +1,104 @@
+package mcp
+
+import (
+	"context"
+	"encoding/json"
+	"reflect"
+
+	"github.com/google/jsonschema-go/jsonschema"
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"clark/server/client"
+	"clark/server/surface/api"
+	"clark/server/wire"
+)
+
+// maxFaultLength bounds a message that may quote the caller's input.
+const maxFaultLength = 500
+
+// caller is the HTTP request behind a tool call. The SDK's own context does not
+// end with that request, so a stopping node would wait for its tools.
+type caller struct {
+	request context.Context
+	gateway *client.Client
+}
+
+type callerKey struct{}
+
+// effect says what a tool can change, so that a client knows when to ask its user.
+type effect int
+
+const (
+	reads effect = iota
+	adds
+	stops
+	acts // Whatever Clark's policy lets a turn do.
+)
+
+// tool declares a tool. In's fields are its arguments, and Out is its structured result.
+type tool[In, Out any] struct {
+	name, title, description string
+	effect                   effect
+	call                     func(context.Context, *client.Client, In) (Out, error)
+	// text is the result for a model. Nil gives its JSON.
+	text func(Out) string
+}
+
+func add[In, Out any](server *sdk.Server, t tool[In, Out]) {
+	described := &sdk.Tool{
+		Name: t.name, Title: t.title, Description: t.description, InputSchema: schemaOf[In](), OutputSchema: schemaOf[Out](),
+		Annotations: &sdk.ToolAnnotations{
+			Title: t.title, ReadOnlyHint: t.effect == reads, IdempotentHint: t.effect == reads,
+			DestructiveHint: new(t.effect == stops || t.effect == acts), OpenWorldHint: new(t.effect == acts),
+		},
+	}
+	sdk.AddTool(server, described, func(ctx context.Context, _ *sdk.CallToolRequest, in In) (*sdk.CallToolResult, Out, error) {
+		from, _ := ctx.Value(callerKey{}).(caller)
+		out, err := t.call(from.request, from.gateway, in)
+		if err != nil {
+			refusal, _ := api.Refusal(from.request, err) // The gateway has logged its own faults.
+			return nil, out, refusal
+		}
+		if t.text == nil {
+			return nil, out, nil
+		}
+		return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: t.text(out)}}}, out, nil
+	})
+}
+
+// schemaOf describes an object that, as in the API, may hold unknown fields.
+func schemaOf[T any]() *jsonschema.Schema {
+	schema, err := jsonschema.For[T](&jsonschema.ForOptions{
+		TypeSchemas: map[reflect.Type]*jsonschema.Schema{reflect.TypeFor[json.RawMessage](): {Description: "Any JSON value."}},
+	})
+	if err != nil {
+		panic(err)
+	}
+	allowUnknownFields(schema)
+	if schema.Properties == nil { // Some clients refuse an object without them.
+		schema.Properties = map[string]*jsonschema.Schema{}
+	}
+	return schema
+}
+
+func allowUnknownFields(schema *jsonschema.Schema) {
+	if schema == nil {
+		return
+	}
+	schema.AdditionalProperties = nil
+	allowUnknownFields(schema.Items)
+	for _, property := range schema.Properties {
+		allowUnknownFields(property)
+	}
+}
+
+// codeArgumentFaults words the SDK's refusal of arguments as every other: CODE: message.
+func codeArgumentFaults(next sdk.MethodHandler) sdk.MethodHandler {
+	return func(ctx context.Context, method string, request sdk.Request) (sdk.Result, error) {
+		result, err := next(ctx, method, request)
+		if called, ok := result.(*sdk.CallToolResult); ok && called != nil && called.GetError() != nil && wire.CodeOf(called.GetError()) == "" {
+			called.Content = []sdk.Content{&sdk.TextContent{Text: wire.Invalid("%s", wire.Cut(called.GetError().Error(), maxFaultLength)).Error()}}
+		}
+		return result, err
+	}
+}

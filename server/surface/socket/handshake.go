@@ -1,0 +1,163 @@
+package socket
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"math"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/coder/websocket"
+
+	"clark/auth"
+	"clark/server/surface/api"
+	"clark/server/wire"
+)
+
+const (
+	authTimeout = 10 * time.Second
+	// A reader that takes no frame for this long is dropped.
+	writeTimeout = 15 * time.Second
+	// Proxies cut a connection that stays quiet.
+	pingInterval = 25 * time.Second
+	// closeGrace is how long a client gets to answer a close.
+	closeGrace = time.Second
+)
+
+var errNoAuth = wire.Refuse(http.StatusUnauthorized, wire.CodeUnauthenticated,
+	`the first frame must be {"type":"auth","token":"TOKEN"}, within %v`, authTimeout)
+
+// conn is an open socket. An idle one costs its handler's goroutine, and the one
+// that watches its token.
+type conn struct {
+	ws *websocket.Conn
+	// alive outlasts the session by closeGrace. Ending it cuts the connection.
+	alive context.Context
+	cut   func()
+	token string
+}
+
+// accept opens a socket, takes its auth frame, and runs session until that returns.
+// The session's context ends with the token or the server, and then its reads fail.
+func accept(config Config, w http.ResponseWriter, r *http.Request, maxFrame int64, session func(context.Context, *conn)) {
+	if refusal := checkUpgrade(config.Auth, r); refusal != nil {
+		api.WriteError(w, refusal)
+		return
+	}
+	ws, err := websocket.Accept(w, r, &websocket.AcceptOptions{InsecureSkipVerify: true}) // checkUpgrade has seen the origin.
+	if err != nil {
+		return // Accept has answered.
+	}
+	ws.SetReadLimit(maxFrame)
+	alive, cut := context.WithCancel(context.WithoutCancel(r.Context()))
+	defer cut()
+	c := &conn{ws: ws, alive: alive, cut: cut}
+
+	ctx, end := context.WithCancelCause(r.Context())
+	closed := make(chan struct{})
+	context.AfterFunc(ctx, func() {
+		defer close(closed)
+		defer time.AfterFunc(closeGrace, cut).Stop()
+		c.close(ctx, config)
+	})
+	defer func() {
+		end(nil)
+		for err == nil { // Only a read sees the client's answer to the close, or the cut.
+			_, err = c.read()
+		}
+		<-closed
+	}()
+
+	silence := time.AfterFunc(authTimeout, func() { end(errNoAuth) })
+	first, err := c.read()
+	if !silence.Stop() || err != nil {
+		return
+	}
+	caller, refusal := c.authenticate(ctx, config.Auth, first)
+	if refusal != nil {
+		end(refusal)
+		return
+	}
+	valid, stop := config.Auth.WhileValid(ctx, caller)
+	defer stop()
+	context.AfterFunc(valid, func() { end(context.Cause(valid)) })
+	defer c.keepAlive()()
+	session(ctx, c)
+}
+
+// checkUpgrade admits programs, which send no origin or the host that they dialled,
+// and Clark's own pages.
+func checkUpgrade(accounts *auth.Service, r *http.Request) *wire.Error {
+	if r.Method != http.MethodGet || !strings.EqualFold(r.Header.Get("Upgrade"), "websocket") {
+		return wire.Refuse(http.StatusUpgradeRequired, wire.CodeUpgradeRequired, "this route is a WebSocket; a proxy must pass on the Upgrade header")
+	}
+	if origin, err := url.Parse(r.Header.Get("Origin")); err == nil && origin.Host != "" && strings.EqualFold(origin.Host, r.Host) {
+		return nil
+	}
+	refusal, _ := errors.AsType[*wire.Error](accounts.CheckOrigin(r))
+	return refusal
+}
+
+func (c *conn) authenticate(ctx context.Context, accounts *auth.Service, first []byte) (auth.Caller, error) {
+	var frame wire.Frame
+	if json.Unmarshal(first, &frame) != nil || frame.Type != wire.FrameAuth {
+		return auth.Caller{}, errNoAuth
+	}
+	c.token = frame.Token
+	return accounts.IdentifyToken(ctx, frame.Token)
+}
+
+// close tells the client why ctx ended.
+func (c *conn) close(ctx context.Context, config Config) {
+	status, reason := websocket.StatusGoingAway, "this node is stopping"
+	if cause := context.Cause(ctx); !errors.Is(cause, context.Canceled) {
+		refusal, internal := api.Refusal(context.WithoutCancel(ctx), cause)
+		if internal {
+			config.Log.ErrorContext(ctx, "a socket failed", "error", cause)
+		}
+		c.refuse(nil, refusal.Code, refusal.Message)
+		status, reason = websocket.StatusTryAgainLater, string(refusal.Code)
+		if refusal.Code == wire.CodeUnauthenticated {
+			status = wire.CloseUnauthenticated
+		}
+	}
+	_ = c.ws.Close(status, reason) // The client may have left first.
+}
+
+// keepAlive pings from a timer. A missing pong is no fault, since many clients
+// answer only while they read, and TCP notices a peer that is gone.
+func (c *conn) keepAlive() (stop func() bool) {
+	var timer *time.Timer
+	timer = time.AfterFunc(math.MaxInt64, func() {
+		ctx, cancel := context.WithTimeout(c.alive, writeTimeout)
+		defer cancel()
+		_ = c.ws.Ping(ctx)
+		if c.alive.Err() == nil {
+			timer.Reset(pingInterval)
+		}
+	})
+	timer.Reset(pingInterval) // Only now may it fire, since it reads timer.
+	return timer.Stop
+}
+
+func (c *conn) read() ([]byte, error) {
+	_, data, err := c.ws.Read(c.alive)
+	return data, err
+}
+
+// send writes a frame. A failure cuts the connection, which its reader notices.
+func (c *conn) send(frame any) {
+	ctx, cancel := context.WithTimeout(c.alive, writeTimeout)
+	defer cancel()
+	data, err := json.Marshal(frame)
+	if err != nil || c.ws.Write(ctx, websocket.MessageText, data) != nil {
+		c.cut()
+	}
+}
+
+func (c *conn) refuse(id json.RawMessage, code wire.Code, message string) {
+	c.send(wire.Frame{Type: wire.FrameError, ID: id, Code: code, Message: message})
+}
