@@ -3,9 +3,7 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
-	"io"
 	"os"
 	"os/signal"
 	"strings"
@@ -59,20 +57,10 @@ func newRoot() *cobra.Command {
 		return fmt.Errorf("%w: see %s --help", err, cmd.CommandPath())
 	})
 	root.AddGroup(&cobra.Group{ID: clientGroup, Title: "Talk to Clark:"}, &cobra.Group{ID: serverGroup, Title: "Run a server:"})
+	addClientCommands(root)
 	root.AddCommand(serveCommand(), adminCommand(), &cobra.Command{
 		Use: "version", Short: "Print this program's version", Args: cobra.NoArgs,
 		Run: func(cmd *cobra.Command, _ []string) { fmt.Fprintln(cmd.OutOrStdout(), "clark", server.Version()) },
 	})
 	return root
 }
-
-func printJSON(w io.Writer, value any) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(value)
-}
-
-func explain(err error) string { return err.Error() }
-
-func printable(text string) string { return text }

@@ -1,0 +1,138 @@
+package main
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"clark/server/client"
+)
+
+const (
+	loginsFile     = "logins.json"
+	identityFile   = "identity.json"
+	maxTokenLength = 4096
+)
+
+func (r *remote) loginCommand() *cobra.Command {
+	return r.command("login", "Save a token for a server", cobra.NoArgs, func(cmd *cobra.Command, c *client.Client, _ []string) (err error) {
+		if c.Token = r.token; c.Token == "" {
+			if c.Token, err = readToken(cmd, c.URL); err != nil {
+				return err
+			}
+		}
+		account, err := c.Account(cmd.Context())
+		if err != nil {
+			return err
+		}
+		saved, err := loadLogins(r.dataDir)
+		if err != nil {
+			return err
+		}
+		saved.Current, saved.Tokens[c.URL] = c.URL, c.Token
+		if err := saved.save(); err != nil {
+			return err
+		}
+		return r.print(cmd, account, fmt.Sprintf("Logged in to %s as %s.\n", c.URL, account.Name))
+	})
+}
+
+func (r *remote) logoutCommand() *cobra.Command {
+	return r.command("logout", "Forget the saved token", cobra.NoArgs, func(cmd *cobra.Command, c *client.Client, _ []string) error {
+		saved, err := loadLogins(r.dataDir)
+		if err != nil {
+			return err
+		}
+		if saved.Tokens[c.URL] == "" {
+			return fmt.Errorf("there is no login for %s", c.URL)
+		}
+		delete(saved.Tokens, c.URL)
+		if saved.Current == c.URL {
+			saved.Current = ""
+		}
+		if err := saved.save(); err != nil {
+			return err
+		}
+		return r.print(cmd, map[string]string{"url": c.URL}, fmt.Sprintf("Logged out. The token works until you revoke it at %s/app/settings/tokens\n", c.URL))
+	})
+}
+
+func readToken(cmd *cobra.Command, address string) (string, error) {
+	read := func() ([]byte, error) {
+		return bufio.NewReader(io.LimitReader(os.Stdin, maxTokenLength)).ReadBytes('\n')
+	}
+	stdin := int(os.Stdin.Fd())
+	if state, err := term.GetState(stdin); err == nil {
+		cmd.PrintErrf("Create a token at %s/app/settings/tokens\nPaste it here (it stays hidden): ", address)
+		defer cmd.PrintErrln()
+		defer term.Restore(stdin, state) //nolint:errcheck // Ctrl-C would leave echo off, and there is no other remedy.
+		read = func() ([]byte, error) { return term.ReadPassword(stdin) }
+	}
+	line, err := interruptible(cmd.Context(), read)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return "", err
+	}
+	fields := strings.Fields(string(line))
+	if len(fields) != 1 {
+		return "", errors.New("give the token alone, on one line")
+	}
+	return fields[0], nil
+}
+
+// logins are the saved tokens, each under the only URL that it is sent to.
+type logins struct {
+	dir     string
+	Current string            `json:"current,omitempty"`
+	Tokens  map[string]string `json:"tokens"`
+}
+
+func loadLogins(dirFlag string) (*logins, error) {
+	dir, err := dataDir(dirFlag)
+	if err != nil {
+		return nil, err
+	}
+	saved, path := &logins{dir: dir}, filepath.Join(dir, loginsFile)
+	content, err := os.ReadFile(path)
+	if err == nil {
+		err = json.Unmarshal(content, saved)
+	}
+	if err != nil && !errors.Is(err, os.ErrNotExist) {
+		return nil, fmt.Errorf("read %s: %w", path, err)
+	}
+	if saved.Tokens == nil {
+		saved.Tokens = map[string]string{}
+	}
+	return saved, nil
+}
+
+// save replaces the file whole or not at all, readable by its owner only.
+func (l *logins) save() error {
+	if err := os.MkdirAll(l.dir, 0o700); err != nil {
+		return err
+	}
+	file, err := os.CreateTemp(l.dir, loginsFile+".*")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file.Name()) //nolint:errcheck // It is gone once renamed.
+	if err := errors.Join(printJSON(file, l), file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(file.Name(), filepath.Join(l.dir, loginsFile))
+}
+
+// localToken returns the operator's token of a server that ran in the directory, if any.
+func (l *logins) localToken() string {
+	var identity struct{ LocalToken string }
+	content, _ := os.ReadFile(filepath.Join(l.dir, identityFile))
+	_ = json.Unmarshal(content, &identity) // Without a token, the server says what to do.
+	return identity.LocalToken
+}
