@@ -225,7 +225,8 @@ func (w *Writer) checkpoint(ctx context.Context) {
 	w.saving.Lock()
 	defer w.saving.Unlock()
 	w.mu.Lock()
-	unsaved, draft := w.unsaved, w.snapshot()
+	unsaved := w.unsaved // Before snapshot clears it.
+	draft := w.snapshot()
 	w.mu.Unlock()
 	if unsaved && w.attempt.Tx(ctx, func(ctx context.Context, tx *db.Tx) error { return w.save(ctx, tx, draft) }) != nil {
 		w.mu.Lock()
