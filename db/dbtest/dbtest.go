@@ -27,14 +27,13 @@ var (
 
 // Main runs the tests and then stops Postgres. Call it from TestMain.
 func Main(m *testing.M) {
-	code := m.Run()
+	m.Run() // Its status is the program's once TestMain, and what that deferred, has returned.
 	if server != nil {
 		if err := errors.Join(server.Stop(), os.RemoveAll(dir)); err != nil {
 			fmt.Fprintln(os.Stderr, "stop Postgres:", err)
-			code = 1
+			os.Exit(1)
 		}
 	}
-	os.Exit(code)
 }
 
 func startServer() (err error) {
