@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"os/user"
@@ -57,8 +58,13 @@ func (c *cluster) own(path string) error {
 			return nil
 		}
 	}
-	return filepath.WalkDir(path, func(path string, _ os.DirEntry, err error) error {
-		return errors.Join(err, os.Lchown(path, int(c.account.Uid), int(c.account.Gid)))
+	root, err := os.OpenRoot(path) // No link leads root out of the tree.
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	return fs.WalkDir(root.FS(), ".", func(name string, _ fs.DirEntry, err error) error {
+		return errors.Join(err, root.Lchown(name, int(c.account.Uid), int(c.account.Gid)))
 	})
 }
 
