@@ -204,7 +204,7 @@ func TestLoginKeepsATokenForOneServer(t *testing.T) {
 	sh.fails("UNAUTHENTICATED", "status")
 }
 
-func TestWhichTokenGoesWhere(t *testing.T) {
+func TestWhichTokenGoesWhere(t *testing.T) { //nolint:paralleltest // It sets variables.
 	dir := t.TempDir()
 	for _, name := range []string{"CLARK_URL", "CLARK_TOKEN", "CLARKCANT_URL", "CLARKCANT_TOKEN"} {
 		t.Setenv(name, "")

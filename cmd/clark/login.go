@@ -122,7 +122,7 @@ func (l *logins) save() error {
 	if err != nil {
 		return err
 	}
-	defer os.Remove(file.Name()) //nolint:errcheck // It is gone once renamed.
+	defer os.Remove(file.Name()) // It is gone once renamed.
 	if err := errors.Join(printJSON(file, l), file.Close()); err != nil {
 		return err
 	}

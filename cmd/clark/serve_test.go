@@ -41,7 +41,7 @@ func TestAServersLife(t *testing.T) {
 	if err := os.Chmod(home, 0o700); err != nil { // As /root is.
 		t.Fatal(err)
 	}
-	sh := newShell(t, "HOME="+home, "CLARK_LISTEN=")
+	sh := newShell(t, "HOME="+home)
 	sh.fails("no server has run", "admin", "user", "list")
 	first, address := sh.with("CLARK_LISTEN=the flag wins").serve("127.0.0.1:0")
 	sh = sh.with("CLARK_URL=http://" + address)

@@ -31,7 +31,10 @@ func TestLeavingAStreamEndsItsHandler(t *testing.T) {
 		<-r.Context().Done()
 		from = r.RemoteAddr
 	})
-	for range c.Follow(t.Context(), "task") {
+	for event, err := range c.Follow(t.Context(), "task") {
+		if event.Data != (wire.Delta{Text: "a"}) {
+			t.Errorf("got %+v, %v", event, err)
+		}
 		break
 	}
 	if from != "192.0.2.1:1" {

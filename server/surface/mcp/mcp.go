@@ -89,7 +89,7 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
 	}
 	w.WriteHeader(status)
-	_, _ = w.Write(reply) //nolint:gosec // It is JSON, and the caller may have gone.
+	_, _ = w.Write(reply) // The caller may have gone.
 }
 
 // authenticate returns the request's token, if it is good. It never reads a cookie.

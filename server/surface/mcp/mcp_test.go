@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -186,6 +187,35 @@ func TestASlowTurnIsReadLater(t *testing.T) {
 	}
 }
 
+func TestAStoppingNodeDoesNotWaitForATool(t *testing.T) {
+	t.Parallel()
+	asked := make(chan struct{}, 1)
+	node := servertest.Start(t, servertest.WithModel(t, func(scripted.Request) scripted.Reply {
+		asked <- struct{}{}
+		return scripted.Reply{scripted.Wait(nil)}
+	}))
+	s := connect(t, node.AddUser("a").Token, &sdk.ClientSessionOptions{ProtocolVersion: "2025-06-18"}, node)
+	failed := make(chan bool)
+	go func() {
+		result, err := s.CallTool(t.Context(), &sdk.CallToolParams{Name: "ask_clark", Arguments: args{"text": "hi"}})
+		failed <- err != nil || result.IsError
+	}()
+	<-asked
+	stopped := make(chan struct{})
+	go func() {
+		node.Stop()
+		close(stopped)
+	}()
+	select {
+	case <-stopped:
+	case <-time.After(30 * time.Second):
+		t.Error("the node waited for the tool's own patience")
+	}
+	if !<-failed {
+		t.Error("the call claimed success")
+	}
+}
+
 func TestAnyNodeAnswersInEveryAdvertisedVersion(t *testing.T) {
 	t.Parallel()
 	a := servertest.Start(t, servertest.WithModel(t, scripted.Echo))
@@ -270,7 +300,7 @@ func TestPlainJSONRPC(t *testing.T) {
 			t.Errorf("%s %s %.80s: got %d %.300s", c.route, c.header, c.body, response.StatusCode, reply)
 		}
 	}
-	if response, reply := send(person, "POST /mcp", "Authorization:", ping); response.StatusCode != 401 || response.Header.Get("WWW-Authenticate") != "Bearer" { //nolint:bodyclose // send does.
+	if response, reply := send(person, "POST /mcp", "Authorization:", ping); response.StatusCode != http.StatusUnauthorized || response.Header.Get("WWW-Authenticate") != "Bearer" { //nolint:bodyclose // send does.
 		t.Errorf("a cookie got %d %s", response.StatusCode, reply)
 	}
 }
