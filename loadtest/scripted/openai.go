@@ -54,7 +54,7 @@ func (o *openAI) decode(body []byte) (Request, error) {
 	if in.Model == "" || !in.Stream {
 		return Request{}, errors.New("you must provide a model parameter, and this server only streams")
 	}
-	request := Request{Provider: "openai", Model: in.Model, APIKey: strings.TrimPrefix(o.r.Header.Get("Authorization"), "Bearer ")}
+	request := Request{Provider: "openai", Model: in.Model, APIKey: o.bearer()}
 	for _, tool := range in.Tools {
 		request.Tools = append(request.Tools, tool.Function.Name)
 	}
@@ -108,16 +108,6 @@ func (m openAIMessage) parts(modelName string) ([]model.Part, error) {
 		parts = append([]model.Part{{Kind: model.Reasoning, Text: *m.Reasoning}}, parts...)
 	}
 	return parts, nil
-}
-
-func checkThoughtSignature(signature, modelName, tool string) error {
-	switch signature {
-	case "":
-		return errors.New("function call is missing a thought_signature in functionCall parts")
-	case Signature(modelName, tool), "skip_thought_signature_validator":
-		return nil
-	}
-	return errors.New("corrupted thought signature")
 }
 
 func openAIContent(content json.RawMessage) (parts []model.Part, err error) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"strings"
 	"time"
 
 	"clark/server/platform/model"
@@ -20,7 +21,16 @@ var Models = []string{"scripted", "scripted-large"}
 func New(script Script) http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("POST /v1/chat/completions", serve(script, func(e *exchange) dialect { return &openAI{exchange: e} }))
-	mux.HandleFunc("GET /v1/models", listOpenAI)
+	mux.Handle("POST /v1/messages", serve(script, func(e *exchange) dialect { return &anthropic{exchange: e} }))
+	mux.Handle("POST /v1beta/models/{operation}", serve(script, func(e *exchange) dialect { return &gemini{exchange: e} }))
+	mux.HandleFunc("GET /v1beta/models", listGemini)
+	mux.HandleFunc("GET /v1/models", func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Anthropic-Version") != "" {
+			listAnthropic(w, r)
+		} else {
+			listOpenAI(w, r)
+		}
+	})
 	return mux
 }
 
@@ -73,6 +83,10 @@ func serve(script Script, speak func(*exchange) dialect) http.HandlerFunc {
 		}
 		e.finish()
 	}
+}
+
+func (e *exchange) bearer() string {
+	return strings.TrimPrefix(e.r.Header.Get("Authorization"), "Bearer ")
 }
 
 func (e *exchange) begin() {

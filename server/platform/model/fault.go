@@ -1,7 +1,6 @@
 package model
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -26,7 +25,7 @@ var (
 		`reached your specified .*usage limits|spend(ing)?[_ ](cap|limit)|"quotaId": ?"[^"]*PerDay|limit: 0\b`)
 	badKey  = regexp.MustCompile(`(?i)API_KEY_INVALID|API key (not valid|expired)|(incorrect|invalid)[_ ]api[_ ]key`)
 	tooLong = regexp.MustCompile(`(?i)context[_ ](length|window|size|limit)|(prompt|input) is too long|maximum (prompt|model) length|` +
-		`input token count.*exceeds|too many (input )?tokens|request too large for|reduce the length`)
+		`input token count.*exceeds|too many input tokens|request too large for|reduce the length`)
 	noTools = regexp.MustCompile(`(?i)(not|n't) support (tool|function)|support tool use|--enable-auto-tool-choice|--tool-call-parser|--jinja|` +
 		`(tools?|tool use|(tool|function)[ _]call(s|ing))\W* (is|are) not (supported|enabled)|unsupported param(eter)?: '?tools`)
 	noModel = regexp.MustCompile(`(?i)model_not_found|model not (found|exist)|not a valid model|(invalid|unknown) model`)
@@ -53,6 +52,12 @@ func Reported(body []byte) *Error {
 		status = cmp.Or(statusOfType[field(body, "error.code")], statusOfType[field(body, "error.type")], http.StatusInternalServerError)
 	}
 	return refused(status, nil, body)
+}
+
+// Rejects reports whether err is a provider's rejection in words that match.
+func Rejects(err error, words *regexp.Regexp) bool {
+	fault, ok := errors.AsType[*Error](err)
+	return ok && fault.Fault == wire.FaultRejected && words.MatchString(fault.Message)
 }
 
 // Declined is the failure of a reply that the provider's safety checks stopped.
@@ -144,7 +149,7 @@ func Failure(ctx context.Context, err error) error {
 		return &Error{Fault: wire.FaultNotAllowed}
 	case errors.Is(err, egress.ErrRedirect):
 		return &Error{Fault: wire.FaultNoModel, Message: "It redirected to another origin, or too often."}
-	case errors.Is(err, egress.ErrTooLarge), errors.Is(err, bufio.ErrTooLong):
+	case errors.Is(err, egress.ErrTooLarge):
 		return &Error{Fault: wire.FaultMalformed, Message: "It is too large."}
 	case is[*json.SyntaxError](err), is[*json.UnmarshalTypeError](err):
 		return &Error{Fault: wire.FaultMalformed, Message: err.Error()}

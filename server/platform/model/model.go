@@ -12,8 +12,8 @@ import (
 	"clark/server/wire"
 )
 
-// Client talks to one provider. It makes one attempt for each call, and returns
-// ctx's error or an *Error.
+// Client talks to one provider, and returns ctx's error or an *Error. It never
+// repeats a request, though it may correct one that was refused before any reply.
 type Client interface {
 	// Stream asks for one reply, and calls emit with its text and reasoning as they
 	// arrive. A stream that ends before the provider said so is an error.

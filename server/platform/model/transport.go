@@ -1,7 +1,9 @@
 package model
 
 import (
+	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"mime"
 	"net"
@@ -13,12 +15,16 @@ import (
 )
 
 const (
+	// MaxEvent bounds one event of a stream, and a response that is not streamed.
+	MaxEvent = 8 << 20
+
 	maxErrorBody = 64 << 10
 	drainTime    = 100 * time.Millisecond
 )
 
 // Checked returns the endpoint's client for an SDK to use. It turns a refusal into
-// an *Error before the SDK can lose its details, and keeps connections reusable.
+// an *Error before the SDK can lose its details, bounds events, and keeps
+// connections reusable.
 func (e Endpoint) Checked() *http.Client {
 	client := *e.HTTP
 	if client.Transport == nil {
@@ -47,7 +53,7 @@ func (c checked) RoundTrip(request *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	response.Body = draining{response.Body}
+	response.Body = &eventBody{ReadCloser: response.Body}
 	switch {
 	case response.StatusCode >= http.StatusBadRequest:
 		defer response.Body.Close()
@@ -66,15 +72,39 @@ func MediaType(response *http.Response) string {
 	return mediaType
 }
 
-// draining reads what follows a stream's last event, since a connection with
-// unread bytes is closed. It does not wait long for a server that holds on.
-type draining struct{ io.ReadCloser }
+var errEventTooLarge = &Error{Fault: wire.FaultMalformed, Message: fmt.Sprintf("One piece of it is over %d MB.", MaxEvent>>20)}
 
-func (d draining) Close() error {
-	giveUp := time.AfterFunc(drainTime, func() { _ = d.ReadCloser.Close() })
+// eventBody fails once MaxEvent bytes have passed without a blank line.
+type eventBody struct {
+	io.ReadCloser
+	size    int
+	midLine bool
+}
+
+func (b *eventBody) Read(p []byte) (int, error) {
+	n, err := b.ReadCloser.Read(p)
+	for line := range bytes.Lines(p[:n]) {
+		if b.size += len(line); b.size > MaxEvent {
+			return 0, errEventTooLarge
+		}
+		b.midLine = b.midLine || len(bytes.TrimRight(line, "\r\n")) > 0
+		if line[len(line)-1] == '\n' {
+			if !b.midLine && len(line) <= len("\r\n") {
+				b.size = 0
+			}
+			b.midLine = false
+		}
+	}
+	return n, err
+}
+
+// Close reads what follows the last event, since a connection with unread bytes
+// is not used again. It does not wait long for a server that holds on.
+func (b *eventBody) Close() error {
+	giveUp := time.AfterFunc(drainTime, func() { _ = b.ReadCloser.Close() })
 	defer giveUp.Stop()
-	_, _ = io.Copy(io.Discard, d.ReadCloser)
-	return d.ReadCloser.Close()
+	_, _ = io.Copy(io.Discard, b.ReadCloser)
+	return b.ReadCloser.Close()
 }
 
 // withoutAddress words a network error without naming the hosts involved.

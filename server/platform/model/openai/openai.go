@@ -29,6 +29,9 @@ const officialHost = "api.openai.com"
 // A list of models does not say what each is for, but these names do.
 var notForChat = regexp.MustCompile(`embed|rerank|moderation|whisper|transcribe|tts|realtime|dall-e|gpt-image|gpt-audio|^(sora|babbage|davinci)-`)
 
+// At this API, OpenAI's newer models take tools only with reasoning off.
+var toolsOrReasoning = regexp.MustCompile(`tools with reasoning_effort are not supported`)
+
 type client struct {
 	host string
 	// Services are built from these alone. The SDK's Client would add the environment's.
@@ -54,13 +57,11 @@ func New(endpoint model.Endpoint) model.Client {
 }
 
 func (c client) Stream(ctx context.Context, request model.Request, emit func(model.Delta)) (model.Response, error) {
-	body, err := json.Marshal(encode(request, c.host))
-	if err != nil {
-		return model.Response{}, model.Failure(ctx, err)
+	response, err := c.post(ctx, request)
+	if model.Rejects(err, toolsOrReasoning) {
+		request.Reasoning = "none"
+		response, err = c.post(ctx, request)
 	}
-	var response *http.Response
-	service := sdk.ChatCompletionService{Options: c.options}
-	_, err = service.New(ctx, sdk.ChatCompletionNewParams{}, option.WithRequestBody("application/json", body), option.WithResponseBodyInto(&response))
 	if err != nil {
 		return model.Response{}, model.Failure(ctx, err)
 	}
@@ -68,6 +69,16 @@ func (c client) Stream(ctx context.Context, request model.Request, emit func(mod
 	reply := reply{emit: emit}
 	err = read(response, &reply)
 	return reply.response(), model.Failure(ctx, err)
+}
+
+func (c client) post(ctx context.Context, request model.Request) (response *http.Response, err error) {
+	body, err := json.Marshal(encode(request, c.host))
+	if err != nil {
+		return nil, err
+	}
+	service := sdk.ChatCompletionService{Options: c.options}
+	_, err = service.New(ctx, sdk.ChatCompletionNewParams{}, option.WithRequestBody("application/json", body), option.WithResponseBodyInto(&response))
+	return response, err
 }
 
 func read(response *http.Response, reply *reply) error {
