@@ -49,6 +49,7 @@ type repairer struct {
 	// The user turn being gathered: the last calls' results, then the rest.
 	awaited []awaitedResult
 	said    []Part
+	asked   bool // The person's own words are among them.
 }
 
 type awaitedResult struct {
@@ -107,6 +108,12 @@ func (r *repairer) call(call Part, own bool) Part {
 }
 
 func (r *repairer) user(message Message) {
+	// Run together, a message that went unanswered would read as part of the next.
+	asks := slices.ContainsFunc(message.Parts, func(p Part) bool { return p.Kind == Text && !blank(p.Text) })
+	if asks && r.asked {
+		r.assistant(Message{Role: Assistant, Parts: []Part{{Kind: Text, Text: "(No reply was given.)"}}})
+	}
+	r.asked = r.asked || asks
 	for _, part := range message.Parts {
 		switch {
 		case part.Kind == ToolResult:
@@ -140,7 +147,7 @@ func (r *repairer) closeUserTurn() {
 	if parts = append(parts, r.said...); len(parts) > 0 {
 		r.out = append(r.out, Message{Role: User, Parts: parts})
 	}
-	r.awaited, r.said = nil, nil
+	r.awaited, r.said, r.asked = nil, nil, false
 }
 
 const (
