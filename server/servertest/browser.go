@@ -1,6 +1,10 @@
 package servertest
 
 import (
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/x509"
 	"encoding/json"
 	"net/http"
 	"net/http/cookiejar"
@@ -30,7 +34,19 @@ func (n *Node) NewBrowser() *Browser {
 	c.HTTP.Transport = fromOrigin{n.Origin, c.HTTP.Transport}
 	return &Browser{
 		Client: c, node: n,
-		Authenticator: virtualwebauthn.NewAuthenticator(), Passkey: virtualwebauthn.NewCredential(virtualwebauthn.KeyTypeEC2),
+		Authenticator: virtualwebauthn.NewAuthenticator(), Passkey: NewPasskey(),
+	}
+}
+
+// NewPasskey returns a credential that is not enrolled anywhere.
+func NewPasskey() virtualwebauthn.Credential {
+	for {
+		// The library drops a coordinate's leading zero byte, which makes the key invalid.
+		key, _ := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+		if point, _ := key.PublicKey.Bytes(); point[1] != 0 && point[33] != 0 {
+			encoded, _ := x509.MarshalPKCS8PrivateKey(key)
+			return virtualwebauthn.NewCredentialWithImportedKey(virtualwebauthn.KeyTypeEC2, encoded)
+		}
 	}
 }
 

@@ -1,0 +1,239 @@
+package server_test
+
+import (
+	"encoding/json"
+	"io"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"clark/server/client"
+	"clark/server/servertest"
+	"clark/server/wire"
+)
+
+// accessCase says, apart from the code under test, who may call an operation.
+type accessCase struct {
+	access string
+	body   string // A valid one. {name} stands for the owner's id of that name.
+}
+
+const profileBody = `{"provider":"openai","model":"m","baseUrl":"http://127.0.0.1:1/v1"}`
+
+var accessCases = map[string]accessCase{
+	"getHealth":    {access: "public"},
+	"getReadiness": {access: "public"},
+	"discover":     {access: "public"},
+	"getNode":      {access: "signed-in"},
+
+	"beginSignIn":     {access: "public"},
+	"finishSignIn":    {access: "public"},
+	"beginEnrolment":  {access: "public"},
+	"finishEnrolment": {access: "public"},
+	"recover":         {access: "public"},
+	"signOut":         {access: "person"},
+
+	"getAccount":           {access: "signed-in"},
+	"renameAccount":        {access: "person"},
+	"replaceRecoveryCodes": {access: "person"},
+	"createDeviceLink":     {access: "person"},
+	"listPasskeys":         {access: "person"},
+	"beginPasskey":         {access: "person"},
+	"finishPasskey":        {access: "person"},
+	"renamePasskey":        {access: "person", body: `{"name":"n"}`},
+	"removePasskey":        {access: "person"},
+	"listSignIns":          {access: "person"},
+	"revokeSignIn":         {access: "person"},
+	"listTokens":           {access: "person"},
+	"createToken":          {access: "person"},
+	"revokeToken":          {access: "person"},
+
+	"getSignUp":             {access: "admin"},
+	"setSignUp":             {access: "admin"},
+	"invite":                {access: "admin"},
+	"listLocalModelOrigins": {access: "admin"},
+	"setLocalModelOrigins":  {access: "admin"},
+
+	"listConversations":  {access: "read"},
+	"createConversation": {access: "chat"},
+	"getConversation":    {access: "read"},
+	"renameConversation": {access: "chat", body: `{"title":"t"}`},
+	"deleteConversation": {access: "person"},
+	"confirmIntent":      {access: "person"},
+	"readTimeline":       {access: "read"},
+	"sendMessage":        {access: "chat", body: `{"text":"hi"}`},
+	"streamMessage":      {access: "chat", body: `{"text":"hi"}`},
+	"stopReply":          {access: "chat"},
+	"getTask":            {access: "read"},
+	"followTask":         {access: "read"},
+	"stopAll":            {access: "chat"},
+
+	"listModelProfiles":    {access: "read"},
+	"createModelProfile":   {access: "person"},
+	"updateModelProfile":   {access: "person", body: profileBody},
+	"deleteModelProfile":   {access: "person"},
+	"activateModelProfile": {access: "person"},
+	"listProviderModels":   {access: "person", body: `{"provider":"openai","profileId":"{profileId}","baseUrl":"ftp://x"}`},
+	"testModel":            {access: "person", body: `{"provider":"openai","profileId":"{profileId}","baseUrl":"ftp://x"}`},
+}
+
+// belongings gives a new person one of everything that has an id, by parameter name.
+func belongings(t *testing.T, node *servertest.Node) (*servertest.Browser, map[string]string) {
+	t.Helper()
+	user := node.AddUser("Owner")
+	owner := node.Enrol(user.EnrollURL)
+	conversation := servertest.NewConversation(t, owner.Client)
+	return owner, map[string]string{
+		"userId":         user.UserID,
+		"conversationId": conversation,
+		"taskId":         ask(t, owner.Client, conversation, "hi").TaskID,
+		"passkeyId":      servertest.Must[wire.Passkeys](t, owner.Client, "GET", "/passkeys", nil).Passkeys[0].PasskeyID,
+		"signInId":       servertest.Must[wire.SignIns](t, owner.Client, "GET", "/sign-ins", nil).SignIns[0].SignInID,
+		"tokenId":        servertest.Must[wire.Tokens](t, owner.Client, "GET", "/tokens", nil).Tokens[0].TokenID,
+		"profileId":      inactiveProfile(t, owner),
+	}
+}
+
+func inactiveProfile(t *testing.T, owner *servertest.Browser) string {
+	t.Helper()
+	profile := servertest.Must[wire.ModelProfile](t, owner.Client, "POST", "/model-profiles", json.RawMessage(profileBody))
+	servertest.Must[wire.ModelProfiles](t, owner.Client, "POST", "/model-profiles/operator/activate", nil)
+	return profile.ProfileID
+}
+
+type documented struct{ id, method, path, access string }
+
+func operations(t *testing.T, node *servertest.Node) (all []documented) {
+	t.Helper()
+	document := servertest.Must[struct {
+		Paths map[string]map[string]struct {
+			OperationID string
+			Access      string `json:"x-access"`
+		}
+	}](t, node.Client(""), "GET", "/openapi.json", nil)
+	for path, methods := range document.Paths {
+		for method, op := range methods {
+			all = append(all, documented{op.OperationID, strings.ToUpper(method), path, op.Access})
+		}
+	}
+	return all
+}
+
+var placeholder = regexp.MustCompile(`\{(\w+)\}`)
+
+// try returns an operation's status, code and body, with the ids filled in.
+func try(t *testing.T, c *client.Client, op documented, ids map[string]string) (int, wire.Code, string) {
+	t.Helper()
+	fill := func(text string) string {
+		return placeholder.ReplaceAllStringFunc(text, func(name string) string {
+			id, ok := ids[strings.Trim(name, "{}")]
+			if !ok {
+				t.Fatalf("belongings has no %s", name)
+			}
+			return id
+		})
+	}
+	response, err := c.Send(t.Context(), client.Request{Method: op.method, Path: fill(op.path), Body: json.RawMessage(fill(accessCases[op.id].body))})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var refusal wire.Error
+	_ = json.Unmarshal(body, &refusal)
+	return response.StatusCode, refusal.Code, string(body)
+}
+
+func TestEveryOperationGuardsItself(t *testing.T) {
+	t.Parallel()
+	node := startEchoing(t, allowLoopback)
+	all := operations(t, node)
+	for id := range accessCases {
+		if !slices.ContainsFunc(all, func(op documented) bool { return op.id == id }) {
+			t.Errorf("there is a case for %s, which is not in the document", id)
+		}
+	}
+	_, ids := belongings(t, node)
+	stranger := node.AddUser("Stranger")
+	strangersBrowser := node.Enrol(stranger.EnrollURL)
+	reader := node.Client(newToken(t, strangersBrowser, wire.ScopeRead).Secret)
+	operatorsToken := node.Client(newToken(t, node.Enrol(node.EnrolURL), wire.ScopeAll).Secret)
+
+	// Signing out comes last, or the stranger would be refused for the wrong reason.
+	slices.SortFunc(all, func(a, b documented) int { return strings.Count(a.id, "signOut") - strings.Count(b.id, "signOut") })
+	for _, op := range all {
+		want, known := accessCases[op.id]
+		if !known || want.access != op.access {
+			t.Errorf("%s has access %q, and its case says %q", op.id, op.access, want.access)
+			continue
+		}
+		expect := func(who string, c *client.Client, wantStatus int, wantCode wire.Code) {
+			if status, code, body := try(t, c, op, ids); status != wantStatus || code != wantCode {
+				t.Errorf("%s by %s = %d %s, want %d %s", op.id, who, status, body, wantStatus, wantCode)
+			}
+		}
+		if want.access != "public" {
+			expect("nobody", node.Client(""), http.StatusUnauthorized, wire.CodeUnauthenticated)
+			expect("a wrong token", node.Client(stranger.Token+"x"), http.StatusUnauthorized, wire.CodeUnauthenticated)
+		} else if _, code, _ := try(t, node.Client(""), op, ids); code == wire.CodeUnauthenticated {
+			t.Errorf("%s is not public", op.id)
+		}
+		callers := []*client.Client{strangersBrowser.Client}
+		switch want.access {
+		case "admin":
+			expect("a person who does not administer", strangersBrowser.Client, http.StatusForbidden, wire.CodeAdminOnly)
+			fallthrough
+		case "person":
+			expect("the operator's token", operatorsToken, http.StatusForbidden, wire.CodePersonOnly)
+		case "public", "signed-in", "read":
+			callers = append(callers, reader)
+		default:
+			expect("a token that only reads", reader, http.StatusForbidden, wire.CodeScopeMissing)
+			callers = append(callers, stranger.Client)
+		}
+
+		for _, caller := range callers {
+			if namesAnID(op) {
+				expect("another person", caller, http.StatusNotFound, wire.CodeNotFound)
+				continue
+			}
+			status, code, body := try(t, caller, op, ids)
+			if status >= 500 || code == wire.CodeUnauthenticated || code == wire.CodeScopeMissing || code == wire.CodePersonOnly {
+				t.Errorf("%s by a caller that it admits = %d %s", op.id, status, body)
+			}
+			for name, id := range ids {
+				if strings.Contains(body, id) {
+					t.Errorf("%s shows another person's %s", op.id, name)
+				}
+			}
+		}
+	}
+}
+
+func namesAnID(op documented) bool { return strings.Contains(op.path+accessCases[op.id].body, "Id}") }
+
+// Without this, a case with a wrong id would pass the test above by being a 404 for everyone.
+func TestOwnersFindWhatStrangersDoNot(t *testing.T) {
+	t.Parallel()
+	node := startEchoing(t, allowLoopback)
+	owner, ids := belongings(t, node)
+	all := slices.DeleteFunc(operations(t, node), func(op documented) bool { return !namesAnID(op) })
+	// Deletions come last, and of those the owner's own sign-in.
+	rank := func(op documented) int {
+		return strings.Count(op.method, "DELETE") + strings.Count(op.id, "revokeSignIn")
+	}
+	slices.SortFunc(all, func(a, b documented) int { return rank(a) - rank(b) })
+	for _, op := range all {
+		if status, _, body := try(t, owner.Client, op, ids); status == http.StatusNotFound || status == http.StatusUnauthorized || status >= 500 {
+			t.Errorf("%s by the owner = %d %s", op.id, status, body)
+		}
+		if op.id == "activateModelProfile" {
+			servertest.Must[wire.ModelProfiles](t, owner.Client, "POST", "/model-profiles/operator/activate", nil)
+		}
+	}
+}

@@ -1,0 +1,36 @@
+package api
+
+import (
+	"net/http/httptest"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"clark/server/wire"
+)
+
+func TestASilentStreamIsKeptAlive(t *testing.T) {
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) {
+		response := httptest.NewRecorder()
+		writeEvents(response, func(yield func(wire.Event, error) bool) {
+			<-time.After(121 * time.Second)
+			yield(wire.Event{Name: wire.EventDelta, Data: wire.Delta{Text: "a\n\nb"}}, nil)
+		}, nil)
+		want := strings.Repeat(": keep-alive\n\n", 8) + "event: delta\ndata: {\"text\":\"a\\n\\nb\"}\n\n"
+		if got := response.Body.String(); got != want || !response.Flushed {
+			t.Errorf("wrote %q, want %q, flushed", got, want)
+		}
+	})
+}
+
+func TestAnOperationMustDeclareItsAccess(t *testing.T) {
+	t.Parallel()
+	defer func() {
+		if message, _ := recover().(string); !strings.Contains(message, "does not declare its access") {
+			t.Errorf("registering panicked with %q", message)
+		}
+	}()
+	route(group{}, operation{method: "GET", path: "/open", id: "open"}, health)
+}
