@@ -22,14 +22,17 @@ var search = scripted.Call("search_manual", `{"query":"passkeys"}`)
 
 func TestABlankReplyIsLeftOutOfTheNextRequest(t *testing.T) {
 	t.Parallel()
-	eachProvider(t, func(t *testing.T, provider string) {
-		played := play(says(""), says(" "), scripted.Reply{scripted.Text("\n"), search}, says("fine"))
-		o := connected(t, provider, "m", played.script)
-		o.ask("one")
-		o.ask("two")
-		o.wantAnswer("three", "fine")
-		same(t, strings.Fields(strings.Join(texts(played.last(), model.Text), " ")), []string{"one", "two", "three"})
-	})
+	for _, provider := range providers {
+		t.Run(provider, func(t *testing.T) {
+			t.Parallel()
+			played := play(says(""), says(" "), scripted.Reply{scripted.Text("\n"), search}, says("fine"))
+			o := connected(t, provider, "m", played.script)
+			o.ask("one")
+			o.ask("two")
+			o.wantAnswer("three", "fine")
+			same(t, strings.Fields(strings.Join(texts(played.last(), model.Text), " ")), []string{"one", "two", "three"})
+		})
+	}
 }
 
 func TestThinkingIsReplayedOnlyToItsOwnModel(t *testing.T) {
@@ -95,30 +98,33 @@ func TestReasoningFieldsGoBackEvenAfterARestart(t *testing.T) {
 
 func TestARetryNeverDoublesText(t *testing.T) {
 	t.Parallel()
-	eachProvider(t, func(t *testing.T, provider string) {
-		shown := make(chan struct{}, 2)
-		o := connected(t, provider, "m", play(
-			scripted.Reply{scripted.Text("It was "), scripted.Wait(shown), scripted.Overloaded()},
-			scripted.Reply{scripted.Text("It is not "), scripted.Wait(shown), scripted.Cut()},
-			says("It is fine."),
-		).script)
-		var text string
-		for event, err := range o.AskStream(t.Context(), client.Message(o.conversation, "hi")) {
-			switch data := event.Data.(type) {
-			case nil:
-				t.Fatal(err)
-			case wire.Delta:
-				if text += data.Text; text == "It was " || text == "It is not " {
-					shown <- struct{}{}
+	for _, provider := range providers {
+		t.Run(provider, func(t *testing.T) {
+			t.Parallel()
+			shown := make(chan struct{}, 2)
+			o := connected(t, provider, "m", play(
+				scripted.Reply{scripted.Text("It was "), scripted.Wait(shown), scripted.Overloaded()},
+				scripted.Reply{scripted.Text("It is not "), scripted.Wait(shown), scripted.Cut()},
+				says("It is fine."),
+			).script)
+			var text string
+			for event, err := range o.AskStream(t.Context(), client.Message(o.conversation, "hi")) {
+				switch data := event.Data.(type) {
+				case nil:
+					t.Fatal(err)
+				case wire.Delta:
+					if text += data.Text; text == "It was " || text == "It is not " {
+						shown <- struct{}{}
+					}
+				case wire.Rewind:
+					text = strings.TrimSuffix(text, data.Text)
+				case wire.Reply:
+					same(t, data.Text(), "It is fine.")
 				}
-			case wire.Rewind:
-				text = strings.TrimSuffix(text, data.Text)
-			case wire.Reply:
-				same(t, data.Text(), "It is fine.")
 			}
-		}
-		same(t, text, "It is fine.")
-	})
+			same(t, text, "It is fine.")
+		})
+	}
 }
 
 func TestARetryWaitsAsLongAsItWasAskedTo(t *testing.T) {

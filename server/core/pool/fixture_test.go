@@ -18,15 +18,7 @@ import (
 
 func TestMain(m *testing.M) { servertest.Main(m) }
 
-func eachProvider(t *testing.T, test func(t *testing.T, provider string)) {
-	t.Helper()
-	for _, provider := range []string{"openai", "anthropic", "gemini"} {
-		t.Run(provider, func(t *testing.T) {
-			t.Parallel()
-			test(t, provider)
-		})
-	}
-}
+var providers = []string{"openai", "anthropic", "gemini"}
 
 // recorder plays its replies in order, and the last one from then on.
 type recorder struct {
@@ -116,13 +108,13 @@ func (o *operator) wantFault(text string, want wire.ModelFault) wire.Reply {
 	return reply
 }
 
-func wantRefusal(t *testing.T, c *client.Client, method, path string, body any, want wire.Code) error {
+func wantRefusal(t *testing.T, c *client.Client, method, path string, body any, want wire.Code) string {
 	t.Helper()
 	_, err := client.Call[any](t.Context(), c, client.Request{Method: method, Path: path, Body: body})
 	if err == nil || wire.CodeOf(err) != want {
 		t.Fatalf("%s %s: got %v, want %s", method, path, err, want)
 	}
-	return err
+	return err.Error()
 }
 
 // texts returns the text of every part of one kind.

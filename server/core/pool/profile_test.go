@@ -62,7 +62,7 @@ func TestAKeyIsNeverShownOrStoredInTheClear(t *testing.T) {
 	shown := []string{
 		string(servertest.Must[json.RawMessage](t, o.Client, http.MethodPost, profiles, own)),
 		string(servertest.Must[json.RawMessage](t, o.Client, http.MethodGet, profiles, nil)),
-		wantRefusal(t, o.Client, http.MethodPost, probing, own, wire.CodeModelFailed).Error(),
+		wantRefusal(t, o.Client, http.MethodPost, probing, own, wire.CodeModelFailed),
 		o.wantFault("hi", wire.FaultKey).Text(),
 	}
 	err := dbtest.Superuser(t, o.node.Config.DatabaseURL).QueryRow(t.Context(), "SELECT convert_to(settings::text, 'UTF8') || sealed_key FROM model_profiles").Scan(&stored)
@@ -144,14 +144,14 @@ func TestSettingsCanBeTriedBeforeTheyAreSaved(t *testing.T) {
 		}
 		return says("OK")
 	})
-	for _, provider := range []string{"openai", "anthropic", "gemini"} {
+	for _, provider := range providers {
 		same(t, servertest.Must[wire.ModelList](t, o.Client, http.MethodPost, listing, form(provider, "", url)).Models, scripted.Models)
 		for name, tools := range map[string]bool{"able": true, "plain": false} {
 			tested := servertest.Must[wire.ModelTest](t, o.Client, http.MethodPost, probing, form(provider, name, url))
 			same(t, []bool{tested.OK, tested.Tools}, []bool{true, tools})
 		}
-		if err := wantRefusal(t, o.Client, http.MethodPost, probing, form(provider, "absent", url), wire.CodeModelFailed); !strings.Contains(err.Error(), "no model called absent") {
-			t.Errorf("%s: %v", provider, err)
+		if said := wantRefusal(t, o.Client, http.MethodPost, probing, form(provider, "absent", url), wire.CodeModelFailed); !strings.Contains(said, "no model called absent") {
+			t.Errorf("%s: %s", provider, said)
 		}
 	}
 	same(t, len(servertest.Must[wire.ModelProfiles](t, o.Client, http.MethodGet, profiles, nil).Profiles), 0)

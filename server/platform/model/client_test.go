@@ -19,54 +19,63 @@ import (
 
 func TestAConversationArrivesAsItWasSent(t *testing.T) {
 	t.Parallel()
-	eachProvider(t, func(t *testing.T, p provider) {
-		failed := result("b", "no such word")
-		failed.Failed = true
-		history := []model.Message{
-			user(text("What is this?"), model.Part{Kind: model.Image, MediaType: "image/png", Data: []byte{0x89, 'P', 0xff}}),
-			{Role: model.Assistant, Parts: []model.Part{text("Let me see."), call("a", `{"q":"猫"}`), call("b", `{}`)}},
-			user(result("a", "cat"), failed, text("And?")),
-		}
-		seen := make(chan scripted.Request, 1)
-		client := p.serving(t, scripted.New(func(r scripted.Request) scripted.Reply { seen <- r; return scripted.Echo(r) }))
-		response := mustStream(t, client, model.Request{Model: "m", System: "Be brief.", Messages: history, Tools: []model.Tool{lookup}})
-		got := <-seen
-		if !strings.Contains(string(got.Raw), `"required":["q"]`) {
-			t.Errorf("the tool's schema is missing from %s", got.Raw)
-		}
-		got.Raw = nil
-		same(t, got, scripted.Request{Provider: p.name, Model: "m", APIKey: "own-key", System: "Be brief.", Messages: history, Tools: []string{"lookup"}})
-		same(t, response.Parts[0].Text, "You said: And?")
-	})
+	for _, p := range providers {
+		t.Run(p.name, func(t *testing.T) {
+			t.Parallel()
+			failed := result("b", "no such word")
+			failed.Failed = true
+			history := []model.Message{
+				user(text("What is this?"), model.Part{Kind: model.Image, MediaType: "image/png", Data: []byte{0x89, 'P', 0xff}}),
+				{Role: model.Assistant, Parts: []model.Part{text("Let me see."), call("a", `{"q":"猫"}`), call("b", `{}`)}},
+				user(result("a", "cat"), failed, text("And?")),
+			}
+			seen := make(chan scripted.Request, 1)
+			client := p.serving(t, scripted.New(func(r scripted.Request) scripted.Reply { seen <- r; return scripted.Echo(r) }))
+			response := mustStream(t, client, model.Request{Model: "m", System: "Be brief.", Messages: history, Tools: []model.Tool{lookup}})
+			got := <-seen
+			if !strings.Contains(string(got.Raw), `"required":["q"]`) {
+				t.Errorf("the tool's schema is missing from %s", got.Raw)
+			}
+			got.Raw = nil
+			same(t, got, scripted.Request{Provider: p.name, Model: "m", APIKey: "own-key", System: "Be brief.", Messages: history, Tools: []string{"lookup"}})
+			same(t, response.Parts[0].Text, "You said: And?")
+		})
+	}
 }
 
 func TestAReplyStreamsAndIsAcceptedBack(t *testing.T) {
 	t.Parallel()
-	eachProvider(t, func(t *testing.T, p provider) {
-		client := p.playing(t, scripted.Reasoning("Hm"), scripted.Reasoning("m."), scripted.Text("One ", "moment."),
-			scripted.Call("lookup", `{"q":"a"}`), scripted.Call("lookup", `{"q":"b"}`), scripted.Usage(11, 7))
-		var deltas, parts []string
-		response, err := client.Stream(t.Context(), hello, func(d model.Delta) { deltas = append(deltas, string(d.Kind)+" "+d.Text) })
-		if err != nil {
-			t.Fatal(err)
-		}
-		for _, part := range response.Parts {
-			parts = append(parts, string(part.Kind)+" "+part.Text+part.Name+part.Args)
-		}
-		same(t, deltas, []string{"reasoning Hm", "reasoning m.", "text One ", "text moment."})
-		same(t, parts, []string{"reasoning Hmm.", "text One moment.", `tool-call lookup{"q":"a"}`, `tool-call lookup{"q":"b"}`})
-		same(t, response.Usage, model.Usage{Input: 11, Output: 7})
-		same(t, response.Truncated, false)
-		mustStream(t, client, continued(response.Parts))
-	})
+	for _, p := range providers {
+		t.Run(p.name, func(t *testing.T) {
+			t.Parallel()
+			client := p.playing(t, scripted.Reasoning("Hm"), scripted.Reasoning("m."), scripted.Text("One ", "moment."),
+				scripted.Call("lookup", `{"q":"a"}`), scripted.Call("lookup", `{"q":"b"}`), scripted.Usage(11, 7))
+			var deltas, parts []string
+			response, err := client.Stream(t.Context(), hello, func(d model.Delta) { deltas = append(deltas, string(d.Kind)+" "+d.Text) })
+			if err != nil {
+				t.Fatal(err)
+			}
+			for _, part := range response.Parts {
+				parts = append(parts, string(part.Kind)+" "+part.Text+part.Name+part.Args)
+			}
+			same(t, deltas, []string{"reasoning Hm", "reasoning m.", "text One ", "text moment."})
+			same(t, parts, []string{"reasoning Hmm.", "text One moment.", `tool-call lookup{"q":"a"}`, `tool-call lookup{"q":"b"}`})
+			same(t, response.Usage, model.Usage{Input: 11, Output: 7})
+			same(t, response.Truncated, false)
+			mustStream(t, client, continued(response.Parts))
+		})
+	}
 }
 
 func TestTheOutputLimitIsReported(t *testing.T) {
 	t.Parallel()
-	eachProvider(t, func(t *testing.T, p provider) {
-		response := mustStream(t, p.playing(t, scripted.Text("It was"), scripted.Truncate()), hello)
-		same(t, []any{response.Parts[0].Text, response.Truncated}, []any{"It was", true})
-	})
+	for _, p := range providers {
+		t.Run(p.name, func(t *testing.T) {
+			t.Parallel()
+			response := mustStream(t, p.playing(t, scripted.Text("It was"), scripted.Truncate()), hello)
+			same(t, []any{response.Parts[0].Text, response.Truncated}, []any{"It was", true})
+		})
+	}
 }
 
 func TestEveryFailureIsClassifiedAndNotRetried(t *testing.T) {
@@ -88,36 +97,45 @@ func TestEveryFailureIsClassifiedAndNotRetried(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			eachProvider(t, func(t *testing.T, p provider) {
-				var requests atomic.Int32
-				client := p.serving(t, scripted.New(func(scripted.Request) scripted.Reply { requests.Add(1); return test.reply }))
-				same(t, wantFault(t, client, hello, test.fault).RetryAfter, test.wait)
-				same(t, requests.Load(), 1)
-			})
+			for _, p := range providers {
+				t.Run(p.name, func(t *testing.T) {
+					t.Parallel()
+					var requests atomic.Int32
+					client := p.serving(t, scripted.New(func(scripted.Request) scripted.Reply { requests.Add(1); return test.reply }))
+					same(t, wantFault(t, client, hello, test.fault).RetryAfter, test.wait)
+					same(t, requests.Load(), 1)
+				})
+			}
 		})
 	}
 }
 
 func TestAStreamThatEndsEarlyIsAnError(t *testing.T) {
 	t.Parallel()
-	eachProvider(t, func(t *testing.T, p provider) {
-		whole := record(t, p, scripted.Text("one", "two"))
-		end := strings.Index(whole.body, "two")
-		for _, size := range []int{0, end, end + strings.Index(whole.body[end:], "\n\n") + 2} {
-			wantFault(t, p.answering(&canned{header: whole.header, body: whole.body[:size]}), hello, wire.FaultUnreachable)
-		}
-	})
+	for _, p := range providers {
+		t.Run(p.name, func(t *testing.T) {
+			t.Parallel()
+			whole := record(t, p, scripted.Text("one", "two"))
+			end := strings.Index(whole.body, "two")
+			for _, size := range []int{0, end, end + strings.Index(whole.body[end:], "\n\n") + 2} {
+				wantFault(t, p.answering(&canned{header: whole.header, body: whole.body[:size]}), hello, wire.FaultUnreachable)
+			}
+		})
+	}
 }
 
 func TestALongLineIsReadAndALongerOneIsAnError(t *testing.T) {
 	t.Parallel()
-	eachProvider(t, func(t *testing.T, p provider) {
-		long := strings.Repeat("x", 2<<20)
-		if response := mustStream(t, p.playing(t, scripted.Text(long)), hello); response.Parts[0].Text != long {
-			t.Errorf("read %d bytes of %d", len(response.Parts[0].Text), len(long))
-		}
-		wantFault(t, p.playing(t, scripted.Text("a", strings.Repeat("x", model.MaxEvent))), hello, wire.FaultMalformed)
-	})
+	for _, p := range providers {
+		t.Run(p.name, func(t *testing.T) {
+			t.Parallel()
+			long := strings.Repeat("x", 2<<20)
+			if response := mustStream(t, p.playing(t, scripted.Text(long)), hello); response.Parts[0].Text != long {
+				t.Errorf("read %d bytes of %d", len(response.Parts[0].Text), len(long))
+			}
+			wantFault(t, p.playing(t, scripted.Text("a", strings.Repeat("x", model.MaxEvent))), hello, wire.FaultMalformed)
+		})
+	}
 }
 
 func TestTheCapIsOnAnEventAndNotOnTheStream(t *testing.T) {
@@ -131,32 +149,38 @@ func TestTheCapIsOnAnEventAndNotOnTheStream(t *testing.T) {
 
 func TestCancellingKeepsWhatArrived(t *testing.T) {
 	t.Parallel()
-	eachProvider(t, func(t *testing.T, p provider) {
-		ctx, cancel := context.WithCancel(t.Context())
-		response, err := p.playing(t, scripted.Text("so far"), scripted.Wait(nil)).Stream(ctx, hello, func(model.Delta) { cancel() })
-		if !errors.Is(err, context.Canceled) || response.Parts[0].Text != "so far" {
-			t.Errorf("got %+v, %v", response, err)
-		}
-	})
+	for _, p := range providers {
+		t.Run(p.name, func(t *testing.T) {
+			t.Parallel()
+			ctx, cancel := context.WithCancel(t.Context())
+			response, err := p.playing(t, scripted.Text("so far"), scripted.Wait(nil)).Stream(ctx, hello, func(model.Delta) { cancel() })
+			if !errors.Is(err, context.Canceled) || response.Parts[0].Text != "so far" {
+				t.Errorf("got %+v, %v", response, err)
+			}
+		})
+	}
 }
 
 func TestConnectionsAreReused(t *testing.T) {
 	t.Parallel()
-	eachProvider(t, func(t *testing.T, p provider) {
-		server := httptest.NewServer(scripted.New(func(r scripted.Request) scripted.Reply {
-			if r.Model == "absent" {
-				return scripted.Reply{scripted.Refuse(404, "no")}
+	for _, p := range providers {
+		t.Run(p.name, func(t *testing.T) {
+			t.Parallel()
+			server := httptest.NewServer(scripted.New(func(r scripted.Request) scripted.Reply {
+				if r.Model == "absent" {
+					return scripted.Reply{scripted.Refuse(404, "no")}
+				}
+				return scripted.Reply{scripted.Words(0, 20)}
+			}))
+			defer server.Close()
+			var reused []bool
+			ctx := httptrace.WithClientTrace(t.Context(), &httptrace.ClientTrace{GotConn: func(info httptrace.GotConnInfo) { reused = append(reused, info.Reused) }})
+			for _, name := range []string{"m", "absent", "m", "m"} {
+				_, _ = p.new(model.Endpoint{BaseURL: server.URL, HTTP: server.Client()}).Stream(ctx, model.Request{Model: name, Messages: hello.Messages}, ignore)
 			}
-			return scripted.Reply{scripted.Words(0, 20)}
-		}))
-		defer server.Close()
-		var reused []bool
-		ctx := httptrace.WithClientTrace(t.Context(), &httptrace.ClientTrace{GotConn: func(info httptrace.GotConnInfo) { reused = append(reused, info.Reused) }})
-		for _, name := range []string{"m", "absent", "m", "m"} {
-			_, _ = p.new(model.Endpoint{BaseURL: server.URL, HTTP: server.Client()}).Stream(ctx, model.Request{Model: name, Messages: hello.Messages}, ignore)
-		}
-		same(t, reused, []bool{false, true, true, true})
-	})
+			same(t, reused, []bool{false, true, true, true})
+		})
+	}
 }
 
 func TestAServerThatHoldsOnAfterItsLastEventIsNotWaitedFor(t *testing.T) {
@@ -169,7 +193,7 @@ func TestAServerThatHoldsOnAfterItsLastEventIsNotWaitedFor(t *testing.T) {
 	}
 }
 
-func TestNothingIsTakenFromTheEnvironment(t *testing.T) { //nolint:paralleltest // It sets variables.
+func TestNothingIsTakenFromTheEnvironment(t *testing.T) {
 	for name := range strings.FieldsSeq(`OPENAI_API_KEY OPENAI_ADMIN_KEY OPENAI_ORG_ID OPENAI_PROJECT_ID ANTHROPIC_API_KEY ANTHROPIC_AUTH_TOKEN
 		ANTHROPIC_WORKSPACE_ID GOOGLE_API_KEY GOOGLE_CLOUD_PROJECT GOOGLE_CLOUD_LOCATION GOOGLE_GENAI_API_VERSION GEMINI_API_KEY`) {
 		t.Setenv(name, "operators")
@@ -223,35 +247,41 @@ func TestBaseURLsWorkAsPeoplePasteThem(t *testing.T) {
 
 func TestOnlyChatModelsAreListed(t *testing.T) {
 	t.Parallel()
-	eachProvider(t, func(t *testing.T, p provider) {
-		ids, err := p.playing(t).Models(t.Context())
-		if err != nil {
-			t.Fatal(err)
-		}
-		same(t, ids, scripted.Models)
-		_, err = p.answering(&canned{status: http.StatusUnauthorized}).Models(t.Context())
-		if fault, ok := errors.AsType[*model.Error](err); !ok || fault.Fault != wire.FaultKey {
-			t.Errorf("got %v", err)
-		}
-	})
+	for _, p := range providers {
+		t.Run(p.name, func(t *testing.T) {
+			t.Parallel()
+			ids, err := p.playing(t).Models(t.Context())
+			if err != nil {
+				t.Fatal(err)
+			}
+			same(t, ids, scripted.Models)
+			_, err = p.answering(&canned{status: http.StatusUnauthorized}).Models(t.Context())
+			if fault, ok := errors.AsType[*model.Error](err); !ok || fault.Fault != wire.FaultKey {
+				t.Errorf("got %v", err)
+			}
+		})
+	}
 }
 
 func TestNonsenseIsSurvived(t *testing.T) {
 	t.Parallel()
-	eachProvider(t, func(t *testing.T, p provider) {
-		for _, body := range []string{
-			`null`, `[]`, `7`, `{`, `{"choices":[null],"candidates":[null],"data":[null],"models":[null]}`, `{"choices":7,"candidates":7,"data":7,"models":7}`,
-			`{"candidates":[{"content":{"parts":[null,7]}}]}`, `{"candidates":[{"content":7}]}`, `{"candidates":[7],"models":[7]}`,
-			`{"type":"content_block_delta","index":9}`,
-		} {
-			if _, err := p.answering(events(body)).Stream(t.Context(), hello, ignore); !errors.As(err, new(*model.Error)) {
-				t.Errorf("a stream of %s gave %v", body, err)
+	for _, p := range providers {
+		t.Run(p.name, func(t *testing.T) {
+			t.Parallel()
+			for _, body := range []string{
+				`null`, `[]`, `7`, `{`, `{"choices":[null],"candidates":[null],"data":[null],"models":[null]}`, `{"choices":7,"candidates":7,"data":7,"models":7}`,
+				`{"candidates":[{"content":{"parts":[null,7]}}]}`, `{"candidates":[{"content":7}]}`, `{"candidates":[7],"models":[7]}`,
+				`{"type":"content_block_delta","index":9}`,
+			} {
+				if _, err := p.answering(events(body)).Stream(t.Context(), hello, ignore); !errors.As(err, new(*model.Error)) {
+					t.Errorf("a stream of %s gave %v", body, err)
+				}
+				if ids, _ := p.answering(&canned{header: http.Header{"Content-Type": {"application/json"}}, body: body}).Models(t.Context()); len(ids) > 0 {
+					t.Errorf("a list of %s gave %q", body, ids)
+				}
 			}
-			if ids, _ := p.answering(&canned{header: http.Header{"Content-Type": {"application/json"}}, body: body}).Models(t.Context()); len(ids) > 0 {
-				t.Errorf("a list of %s gave %q", body, ids)
-			}
-		}
-	})
+		})
+	}
 }
 
 // record returns what the scripted server answers to hello.

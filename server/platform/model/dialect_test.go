@@ -133,7 +133,7 @@ func TestASafetyStopIsNamed(t *testing.T) {
 		"SAFETY":             google.answering(events(`{"candidates":[{"finishReason":"SAFETY"}]}`)),
 		"PROHIBITED_CONTENT": google.answering(events(`{"promptFeedback":{"blockReason":"PROHIBITED_CONTENT"}}`)),
 	} {
-		same(t, wantFault(t, client, hello, wire.FaultRejected), model.Declined(reason))
+		same(t, wantFault(t, client, hello, wire.FaultRejected), *model.Declined(reason))
 	}
 }
 
@@ -197,4 +197,10 @@ func TestGeminiGetsItsSignaturesBackAndAStandInForForeignCalls(t *testing.T) {
 	}
 	foreign := google.sends(t, continued([]model.Part{call("a", "{}"), call("b", "{}")}))
 	wantFields(t, foreign, map[string]string{"contents.1.parts.#.thoughtSignature": `["skip/thought/signature/validator"]`})
+}
+
+func TestGeminiIsNotAskedToContinueBehindTheBudgetsBack(t *testing.T) {
+	t.Parallel()
+	answer := events(`{"candidates":[{"content":{"parts":[{"text":"a"}]},"finishReason":"CONTINUATION","continuationToken":"bW9yZQ=="}]}`)
+	same(t, mustStream(t, google.answering(answer), hello), model.Response{Parts: []model.Part{text("a")}, Truncated: true})
 }

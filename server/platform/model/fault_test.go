@@ -67,20 +67,23 @@ func TestRetryAfterIsReadInEveryForm(t *testing.T) {
 
 func TestTransportFailuresAreClassifiedWithoutTheAddress(t *testing.T) {
 	t.Parallel()
-	eachProvider(t, func(t *testing.T, p provider) {
-		inner := &net.UnixAddr{Name: "inner.invalid"}
-		for err, want := range map[error]wire.ModelFault{
-			&net.OpError{Op: "dial", Addr: inner, Err: egress.ErrNotAllowed}: wire.FaultNotAllowed,
-			&net.OpError{Op: "dial", Addr: inner, Err: syscall.ECONNREFUSED}: wire.FaultUnreachable,
-			&net.DNSError{Err: "no such host", Name: inner.Name}:             wire.FaultUnreachable,
-			fmt.Errorf("%w: over 1 byte", egress.ErrTooLarge):                wire.FaultMalformed,
-			egress.ErrRedirect: wire.FaultNoModel,
-			egress.ErrSilent:   wire.FaultUnreachable,
-		} {
-			if fault := wantFault(t, p.at("http://inner.invalid", &canned{err: err}), hello, want); strings.Contains(fault.Message, inner.Name) {
-				t.Errorf("showed %q", fault.Message)
+	for _, p := range providers {
+		t.Run(p.name, func(t *testing.T) {
+			t.Parallel()
+			inner := &net.UnixAddr{Name: "inner.invalid"}
+			for err, want := range map[error]wire.ModelFault{
+				&net.OpError{Op: "dial", Addr: inner, Err: egress.ErrNotAllowed}: wire.FaultNotAllowed,
+				&net.OpError{Op: "dial", Addr: inner, Err: syscall.ECONNREFUSED}: wire.FaultUnreachable,
+				&net.DNSError{Err: "no such host", Name: inner.Name}:             wire.FaultUnreachable,
+				fmt.Errorf("%w: over 1 byte", egress.ErrTooLarge):                wire.FaultMalformed,
+				egress.ErrRedirect: wire.FaultNoModel,
+				egress.ErrSilent:   wire.FaultUnreachable,
+			} {
+				if fault := wantFault(t, p.at("http://inner.invalid", &canned{err: err}), hello, want); strings.Contains(fault.Message, inner.Name) {
+					t.Errorf("showed %q", fault.Message)
+				}
 			}
-		}
-		wantFault(t, p.answering(&canned{header: http.Header{"Content-Type": {"text/html; charset=utf-8"}}, body: "<html>"}), hello, wire.FaultNoModel)
-	})
+			wantFault(t, p.answering(&canned{header: http.Header{"Content-Type": {"text/html; charset=utf-8"}}, body: "<html>"}), hello, wire.FaultNoModel)
+		})
+	}
 }

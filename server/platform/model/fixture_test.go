@@ -34,16 +34,6 @@ var (
 	lookup = model.Tool{Name: "lookup", Description: "Looks a word up.", Schema: []byte(`{"type":"object","properties":{"q":{"type":"string"}},"required":["q"]}`)}
 )
 
-func eachProvider(t *testing.T, test func(*testing.T, provider)) {
-	t.Helper()
-	for _, p := range providers {
-		t.Run(p.name, func(t *testing.T) {
-			t.Parallel()
-			test(t, p)
-		})
-	}
-}
-
 // serving returns a client of a handler on loopback.
 func (p provider) serving(t *testing.T, handler http.Handler) model.Client {
 	t.Helper()
@@ -116,14 +106,14 @@ func mustStream(t *testing.T, client model.Client, request model.Request) model.
 	return response
 }
 
-func wantFault(t *testing.T, client model.Client, request model.Request, want wire.ModelFault) *model.Error {
+func wantFault(t *testing.T, client model.Client, request model.Request, want wire.ModelFault) model.Error {
 	t.Helper()
 	_, err := client.Stream(t.Context(), request, ignore)
 	fault, ok := errors.AsType[*model.Error](err)
 	if !ok || fault.Fault != want {
 		t.Fatalf("got %.300v, want %s", err, want)
 	}
-	return fault
+	return *fault
 }
 
 func same[T any](t *testing.T, got, want T) {

@@ -52,23 +52,26 @@ func TestRepair(t *testing.T) {
 func TestScriptedServersRefuseBrokenHistories(t *testing.T) {
 	t.Parallel()
 	hi, called := user(text("hi")), assistant(call("a", "{}"))
-	eachProvider(t, func(t *testing.T, p provider) {
-		client := p.playing(t, scripted.Text("accepted"))
-		for _, history := range [][]model.Message{
-			{user(text(" "))},
-			{hi, assistant(text(" ")), hi},
-			{hi, assistant(), hi},
-			{hi, hi},
-			{assistant(text("a")), hi},
-			{hi, assistant(text("a"))},
-			{hi, called, hi},
-			{hi, called, user(text("hi"), result("a", "1"))},
-			{hi, assistant(text("a")), user(result("a", "1"))},
-			{hi, called, user(result("a", "1")), called, user(result("a", "1"))},
-		} {
-			wantFault(t, client, model.Request{Model: "m", Messages: history}, wire.FaultRejected)
-		}
-	})
+	for _, p := range providers {
+		t.Run(p.name, func(t *testing.T) {
+			t.Parallel()
+			client := p.playing(t, scripted.Text("accepted"))
+			for _, history := range [][]model.Message{
+				{user(text(" "))},
+				{hi, assistant(text(" ")), hi},
+				{hi, assistant(), hi},
+				{hi, hi},
+				{assistant(text("a")), hi},
+				{hi, assistant(text("a"))},
+				{hi, called, hi},
+				{hi, called, user(text("hi"), result("a", "1"))},
+				{hi, assistant(text("a")), user(result("a", "1"))},
+				{hi, called, user(result("a", "1")), called, user(result("a", "1"))},
+			} {
+				wantFault(t, client, model.Request{Model: "m", Messages: history}, wire.FaultRejected)
+			}
+		})
+	}
 }
 
 // strict are the models whose rules differ.

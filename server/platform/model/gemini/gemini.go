@@ -197,7 +197,7 @@ func (r *reply) addPart(part *genai.Part) {
 
 func (r *reply) failure() error {
 	switch r.finish {
-	case genai.FinishReasonStop, genai.FinishReasonMaxTokens:
+	case genai.FinishReasonStop, genai.FinishReasonMaxTokens, genai.FinishReasonContinuation:
 		return nil
 	case "", genai.FinishReasonUnspecified:
 		return model.ErrEndedEarly
@@ -212,7 +212,7 @@ func (r *reply) failure() error {
 }
 
 func (r *reply) response() model.Response {
-	response := model.Response{Usage: r.usage, Truncated: r.finish == genai.FinishReasonMaxTokens}
+	response := model.Response{Usage: r.usage, Truncated: r.finish == genai.FinishReasonMaxTokens || r.finish == genai.FinishReasonContinuation}
 	for _, piece := range r.pieces {
 		piece.part.Text = piece.text.String()
 		response.Parts = append(response.Parts, piece.part)

@@ -21,7 +21,10 @@ var (
 )
 
 func config(request model.Request) *genai.GenerateContentConfig {
-	c := &genai.GenerateContentConfig{MaxOutputTokens: int32(request.MaxOutputTokens), ThinkingConfig: thinking(request)}
+	c := &genai.GenerateContentConfig{
+		MaxOutputTokens: int32(request.MaxOutputTokens), ThinkingConfig: thinking(request),
+		AutomaticContinuation: new(false), // The SDK would ask for more without limit, past the turn's budget.
+	}
 	if request.System != "" {
 		c.SystemInstruction = &genai.Content{Parts: []*genai.Part{{Text: request.System}}}
 	}
