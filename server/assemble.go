@@ -18,6 +18,7 @@ import (
 	"clark/server/surface/mcp"
 	"clark/server/surface/socket"
 	"clark/server/surface/tools"
+	"clark/server/surface/web"
 )
 
 // node is what Serve needs of the assembled parts.
@@ -69,6 +70,9 @@ func assemble(config Config, s *stores, messages *bus.Bus, origin string, stoppi
 	mux.Handle("/ws", socket.Relay(socket.Config{Log: config.Log, Auth: accounts, Gateway: gateway}))
 
 	// The dashboard.
+	web.Register(mux, web.Config{
+		Log: config.Log, Auth: accounts, Chat: chats, Pool: models, Timeline: timelines, Manual: handbook, OpenAPI: gateway.Document(),
+	})
 
 	return &node{
 		auth: accounts, runs: runs, kinds: map[string]run.Work{agent.Kind: clark.Work},

@@ -1,0 +1,239 @@
+// Package web serves the dashboard. It only reads and draws: the browser writes
+// through the API, and hears of changes over one socket for each tab.
+package web
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"log/slog"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"strings"
+	"sync"
+
+	"github.com/a-h/templ"
+	"github.com/danielgtaylor/huma/v2"
+
+	"clark/auth"
+	"clark/server/core/chat"
+	"clark/server/core/manual"
+	"clark/server/core/pool"
+	"clark/server/feature/timeline"
+	"clark/server/platform/locale"
+	"clark/server/surface/api"
+	"clark/server/wire"
+	"clark/views"
+)
+
+const themeCookie = "clark_theme"
+
+// Config holds what the pages are drawn from.
+type Config struct {
+	Log      *slog.Logger
+	Auth     *auth.Service
+	Chat     *chat.Service
+	Pool     *pool.Pool
+	Timeline *timeline.Service
+	Manual   *manual.Manual
+	OpenAPI  *huma.OpenAPI
+}
+
+type dashboard struct {
+	Config
+	policy    string
+	reference func() views.Reference
+	sockets   socketCount
+}
+
+// Register adds the dashboard's routes to mux.
+func Register(mux *http.ServeMux, config Config) {
+	d := &dashboard{
+		Config:    config,
+		reference: sync.OnceValue(func() views.Reference { return referenceOf(config.OpenAPI) }),
+		// Safari does not count a page's own sockets as 'self'.
+		policy: "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; " +
+			"connect-src 'self' ws" + strings.TrimPrefix(config.Auth.Origin(), "http") + "; " +
+			"form-action 'none'; base-uri 'none'; frame-ancestors 'none'",
+	}
+	for pattern, handler := range map[string]http.Handler{
+		"/{$}":                     redirect(views.HomePath),
+		"/app/{$}":                 redirect(views.HomePath),
+		"/docs":                    redirect(views.ReferencePath),
+		"/app/settings":            redirect(views.SettingsPath + "models"),
+		views.SettingsPath + "{$}": redirect(views.SettingsPath + "models"),
+
+		views.StaticPath + "{version}/{name...}": http.HandlerFunc(serveStatic),
+		"/app/live":                              http.HandlerFunc(d.live),
+
+		views.SignInPath:                 d.page(anyone, d.signIn),
+		views.SignUpPath:                 d.page(anyone, d.join),
+		auth.InvitationPath + "{secret}": d.page(anyone, d.join),
+		auth.EnrolPath + "{secret}":      d.page(anyone, d.enrol),
+		views.ManualPath:                 d.page(anyone, d.manual),
+		manual.Path + "{page...}":        d.page(anyone, d.manual),
+		views.ReferencePath:              d.page(anyone, d.apiReference),
+		"/app/":                          d.page(anyone, noPage),
+
+		views.HomePath:                    d.page(person, d.chat),
+		views.ChatPath + "{id}":           d.page(person, d.chat),
+		views.SettingsPath + "models":     d.page(person, d.models),
+		views.SettingsPath + "security":   d.page(person, d.security),
+		views.SettingsPath + "tokens":     d.page(person, d.tokens),
+		views.SettingsPath + "appearance": d.page(person, appearance),
+		views.SettingsPath + "server":     d.page(administrator, d.server),
+
+		"/app/parts/conversations":               d.part(d.conversations),
+		"/app/parts/conversations/{id}/messages": d.part(d.olderMessages),
+	} {
+		mux.Handle("GET "+pattern, handler)
+	}
+}
+
+func redirect(path string) http.Handler { return http.RedirectHandler(path, http.StatusFound) }
+
+// audience says who may open a page.
+type audience int
+
+const (
+	anyone audience = iota
+	person
+	administrator
+)
+
+// visit is one request for a page or a part of one.
+type visit struct {
+	*http.Request
+	caller auth.Caller
+	page   views.Page // Empty for a part.
+}
+
+type drawing func(context.Context, visit) (templ.Component, error)
+
+// elsewhere is the error of a drawing that sends its visitor to another path.
+type elsewhere string //nolint:errname // It reads as an answer, not as a fault.
+
+func (e elsewhere) Error() string { return "go to " + string(e) }
+
+// page serves a whole document, and shows its refusals as one too.
+func (d *dashboard) page(who audience, draw drawing) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if d.openedByAddress(r) {
+			redirect(d.Auth.Origin()+r.URL.RequestURI()).ServeHTTP(w, r)
+			return
+		}
+		ctx := inLanguage(r)
+		var content templ.Component
+		v, err := d.admit(ctx, r, who)
+		if err == nil {
+			content, err = draw(ctx, v)
+		}
+		status := http.StatusOK
+		if path, ok := errors.AsType[elsewhere](err); ok {
+			redirect(string(path)).ServeHTTP(w, r)
+			return
+		} else if err != nil {
+			refusal := d.refusal(ctx, err)
+			status, content = refusal.Status, views.Problem(v.page, refusal)
+		}
+		d.send(ctx, w, status, content)
+	})
+}
+
+// part serves a piece of a page to a person's scripts, and refuses as the API does.
+func (d *dashboard) part(draw drawing) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		ctx := inLanguage(r)
+		var content templ.Component
+		caller, err := d.identify(r)
+		if err == nil {
+			content, err = draw(ctx, visit{Request: r, caller: caller})
+		}
+		if err != nil {
+			api.WriteError(w, d.refusal(ctx, err))
+			return
+		}
+		d.send(ctx, w, http.StatusOK, content)
+	})
+}
+
+func (d *dashboard) identify(r *http.Request) (auth.Caller, error) {
+	caller, err := d.Auth.Identify(r)
+	if err == nil && caller.Kind != auth.Person {
+		return auth.Caller{}, wire.Forbidden(wire.CodePersonOnly, "the dashboard needs a passkey sign-in; tokens use the API")
+	}
+	return caller, err
+}
+
+// admit finds out who is visiting, and reads what the shell shows them.
+func (d *dashboard) admit(ctx context.Context, r *http.Request, who audience) (v visit, err error) {
+	v = visit{Request: r, page: views.Page{Origin: d.Auth.Origin(), Path: r.URL.Path, Theme: themeOf(r)}}
+	switch v.caller, err = d.identify(r); {
+	case err != nil && who == anyone:
+		return v, nil
+	case wire.CodeOf(err) == wire.CodeUnauthenticated && r.URL.RequestURI() == views.HomePath:
+		return v, elsewhere(views.SignInPath)
+	case wire.CodeOf(err) == wire.CodeUnauthenticated:
+		return v, elsewhere(views.SignInPath + "?next=" + url.QueryEscape(r.URL.RequestURI()))
+	case err != nil:
+		return v, err
+	}
+	account, err := d.Auth.Account(ctx, v.caller, wire.None{})
+	if err != nil {
+		return v, err
+	}
+	v.page.Account = &account
+	v.page.Conversations, err = d.Chat.List(ctx, v.caller, wire.Page{Limit: listSize})
+	if err == nil && who == administrator && !v.caller.Admin {
+		err = wire.Forbidden(wire.CodeAdminOnly, "only an administrator can open this page")
+	}
+	return v, err
+}
+
+// openedByAddress reports a page opened at a loopback IP address, where browsers
+// refuse passkeys. A proxy that names its upstream so is told apart by its headers or port.
+func (d *dashboard) openedByAddress(r *http.Request) bool {
+	opened := url.URL{Host: r.Host}
+	address, err := netip.ParseAddr(opened.Hostname())
+	if err != nil || !address.IsLoopback() || r.Header.Get("X-Forwarded-For") != "" {
+		return false
+	}
+	origin, err := url.Parse(d.Auth.Origin())
+	return err == nil && origin.Hostname() == "localhost" && origin.Port() == opened.Port()
+}
+
+func inLanguage(r *http.Request) context.Context {
+	return locale.With(r.Context(), locale.Negotiate(r.Header.Get("Accept-Language")))
+}
+
+func themeOf(r *http.Request) string {
+	if cookie, err := r.Cookie(themeCookie); err == nil && (cookie.Value == "light" || cookie.Value == "dark") {
+		return cookie.Value
+	}
+	return "system"
+}
+
+func (d *dashboard) refusal(ctx context.Context, err error) *wire.Error {
+	refusal, internal := api.Refusal(ctx, err)
+	if internal {
+		d.Log.ErrorContext(ctx, "the dashboard failed", "error", err)
+	}
+	return refusal
+}
+
+func (d *dashboard) send(ctx context.Context, w http.ResponseWriter, status int, content templ.Component) {
+	var body bytes.Buffer
+	if err := content.Render(ctx, &body); err != nil {
+		api.WriteError(w, d.refusal(ctx, err))
+		return
+	}
+	header := w.Header()
+	header.Set("Content-Type", "text/html; charset=utf-8")
+	header.Set("Content-Language", locale.From(ctx).Tag)
+	header.Set("Content-Security-Policy", d.policy)
+	header.Set("Cross-Origin-Opener-Policy", "same-origin")
+	header.Set("Cache-Control", "no-store")
+	w.WriteHeader(status)
+	_, _ = body.WriteTo(w) // The visitor has gone.
+}

@@ -1,0 +1,84 @@
+// What a person can do in a chat besides writing: stop, retry, edit and continue.
+
+import { attempt, fill } from "./actions.js";
+import { call, sendMessage } from "./api.js";
+import { fit, say } from "./composer.js";
+import { find, meta, on } from "./dom.js";
+import { keep, kept } from "./storage.js";
+import { conversationId, follow, loadOlder } from "./thread.js";
+
+const prompt = find("#prompt", HTMLTextAreaElement);
+
+/** @param {Element} message */
+function textOf(message) {
+  return find(".plain", HTMLElement, message).textContent ?? "";
+}
+
+/**
+ * Sends text in the place of a message. That can succeed only once, so the message's
+ * id serves as the idempotency key.
+ * @param {Element} message
+ * @param {string} text
+ */
+async function replace(message, text) {
+  await sendMessage(conversationId(), { text, replaces: message.id }, `replace-${message.id}`);
+  follow();
+  prompt.focus();
+}
+
+/** @param {Element} reply */
+async function questionOf(reply) {
+  for (let message = reply; ; ) {
+    if (!message.previousElementSibling) await loadOlder();
+    if (!message.previousElementSibling) return undefined;
+    message = message.previousElementSibling;
+    if (message.matches("[data-role=user]")) return message;
+  }
+}
+
+on("click", "[data-action=retry]", (button) =>
+  attempt(button, async () => {
+    const question = await questionOf(button.closest(".message") ?? button);
+    if (question) await replace(question, textOf(question));
+  }),
+);
+
+on("click", "[data-action=edit]", (button) => {
+  const message = button.closest(".message") ?? button;
+  message.append(find("#editor", HTMLTemplateElement).content.cloneNode(true));
+  const form = find("form", HTMLFormElement, message);
+  const box = find("textarea", HTMLTextAreaElement, form);
+  box.value = textOf(message);
+  fit(box);
+  box.focus();
+  form.addEventListener("reset", () => {
+    form.remove();
+    button.focus();
+  });
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    attempt(form, () => replace(message, box.value));
+  });
+});
+
+on("click", "[data-action=continue], [data-suggest]", (button) => {
+  say(button.textContent ?? "");
+  prompt.focus();
+});
+
+on("click", "#stop", (button) =>
+  attempt(button, () => call("POST", `/conversations/${conversationId()}/stop`, { source: "chat" })),
+);
+
+// Enrolment hands the recovery codes over, and they stay until they are dismissed.
+const codesKey = `codes/${meta("user")}`;
+const codesPanel = find("#new-codes", HTMLElement);
+const codes = kept("sessionStorage", codesKey);
+fill(codesPanel, { codes });
+codesPanel.hidden = !codes;
+
+on("click", "#new-codes [data-close]", () => {
+  keep("sessionStorage", codesKey, null);
+  codesPanel.remove();
+  prompt.focus();
+});

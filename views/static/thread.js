@@ -1,0 +1,143 @@
+// Keeps the messages on the page as the server says they are.
+
+import { attempt } from "./actions.js";
+import { drawn } from "./api.js";
+import { announce, find, morph, parse, t } from "./dom.js";
+import { onFrame, onOpen, send } from "./live.js";
+
+/** @typedef {{id: string, html?: string}} Drawn */
+
+// More than the server's page, so that it never draws a message twice.
+const drawnReported = 60;
+const nearEnd = 48;
+
+const chat = find("#chat", HTMLElement);
+const scroller = find("#scroller", HTMLElement);
+const messages = find("#messages", HTMLElement);
+const older = find("#older", HTMLElement);
+const latest = find("#latest", HTMLElement);
+
+let following = true;
+let lastTop = 0;
+
+/** Empty until a new chat's first message. */
+export function conversationId() {
+  return chat.dataset.conversation ?? "";
+}
+
+/** @param {string} id The conversation that this new chat has become. */
+export function become(id) {
+  chat.dataset.conversation = id;
+  history.replaceState(null, "", `/app/c/${id}`);
+  watch();
+}
+
+function watch() {
+  if (!conversationId()) return;
+  const accepted = [...messages.querySelectorAll(":scope > [data-delivery=accepted]")].slice(-drawnReported);
+  send({ type: "watch", conversationId: conversationId(), drawn: accepted.map((message) => message.id) });
+}
+
+/** Shows the newest words, and goes on doing so until the person scrolls away. */
+export function follow() {
+  following = true;
+  keepUp();
+}
+
+function keepUp() {
+  if (following && messages.firstElementChild) scroller.scrollTop = scroller.scrollHeight;
+  latest.hidden = following || !messages.firstElementChild;
+}
+
+/** Adds the page before the first message, without moving what is on screen. */
+export async function loadOlder() {
+  const first = messages.firstElementChild;
+  const before = first?.getAttribute("data-sequence");
+  const page = parse(
+    await drawn(`/app/parts/conversations/${conversationId()}/messages?before=${before}`),
+  ).firstElementChild;
+  if (!first || !page || first !== messages.firstElementChild) return;
+  const top = first.getBoundingClientRect().top;
+  messages.prepend(...page.children);
+  older.hidden = !page.hasAttribute("data-has-older");
+  scroller.scrollTop += first.getBoundingClientRect().top - top;
+}
+
+/**
+ * Returns a message's element, brought up to date. A new one is not yet on the page.
+ * @param {Drawn} message
+ */
+function draw({ id, html }) {
+  const element = document.getElementById(id);
+  const fresh = html ? parse(html).firstElementChild : null;
+  if (element && fresh && element.dataset.delivery !== "accepted") morph(element, fresh);
+  return element ?? fresh;
+}
+
+/** @param {boolean} busy */
+function setBusy(busy) {
+  if (busy === chat.hasAttribute("data-busy")) return;
+  if (!busy && document.activeElement?.id === "stop") find("#prompt", HTMLElement).focus();
+  chat.toggleAttribute("data-busy", busy);
+  const reply = messages.querySelectorAll(":scope > :last-child > .blocks > :not(details)");
+  announce(busy ? t("script.replying") : [...reply].map((block) => block.textContent).join(" "));
+}
+
+onFrame("timeline", (/** @type {{title: string, busy: boolean, hasOlder: boolean, messages: Drawn[]}} */ timeline) => {
+  const wanted = timeline.messages.flatMap((message) => draw(message) ?? []);
+  // Older pages stay only if they still join up with the newest.
+  const joined = wanted[0]?.isConnected && timeline.hasOlder;
+  let next = joined ? (wanted[0] ?? null) : messages.firstElementChild;
+  if (next === messages.firstElementChild) older.hidden = !timeline.hasOlder;
+  const stale = [];
+  for (let message = next; message; message = message.nextElementSibling) {
+    if (!wanted.includes(message)) stale.push(message);
+  }
+  for (const message of stale) message.remove();
+  if (!joined) next = messages.firstElementChild;
+  for (const message of wanted) {
+    if (message === next) next = message.nextElementSibling;
+    else messages.insertBefore(message, next);
+  }
+  if (timeline.title) {
+    find("#page-title", HTMLElement).textContent = timeline.title;
+    document.title = `${timeline.title} · Clark`;
+  }
+  setBusy(timeline.busy);
+  keepUp();
+});
+
+onFrame("draft", (/** @type {Drawn} */ draft) => {
+  const element = draw(draft);
+  if (element && !element.isConnected) messages.insertBefore(element, messages.querySelector("[data-delivery=queued]"));
+  keepUp();
+});
+
+onFrame("blocks", (/** @type {{id: string, count: number, blocks: Record<number, string>}} */ draft) => {
+  const blocks = document.getElementById(draft.id)?.querySelector(".blocks");
+  if (!blocks) return;
+  for (const [index, html] of Object.entries(draft.blocks)) {
+    const block = blocks.children[Number(index)];
+    const fresh = parse(html).firstElementChild;
+    if (block && fresh) morph(block, fresh);
+    else if (fresh) blocks.append(fresh);
+  }
+  while (blocks.childElementCount > draft.count) blocks.lastElementChild?.remove();
+  keepUp();
+});
+
+onFrame("gone", () => location.replace("/app"));
+onOpen(watch);
+
+scroller.addEventListener("scroll", () => {
+  const top = scroller.scrollTop;
+  const distance = scroller.scrollHeight - scroller.clientHeight - top;
+  if (top < lastTop && distance > 2) following = false;
+  else if (distance < nearEnd) following = true;
+  lastTop = top;
+  latest.hidden = following || !messages.firstElementChild;
+});
+new ResizeObserver(keepUp).observe(scroller);
+latest.addEventListener("click", follow);
+older.addEventListener("click", () => attempt(older, loadOlder));
+keepUp();

@@ -1,0 +1,110 @@
+// Package views draws the dashboard from wire types, in the language of the context.
+//
+// The server draws everything, and the modules in static add behaviour. A form or a
+// button calls the API through attributes alone: static/actions.js describes them.
+package views
+
+import (
+	"context"
+	"encoding/json"
+	"strings"
+
+	"github.com/a-h/templ"
+
+	"clark/server/platform/locale"
+	"clark/server/wire"
+)
+
+// The addresses that pages and redirects share.
+const (
+	HomePath      = "/app"
+	SignInPath    = "/app/sign-in"
+	SignUpPath    = "/app/sign-up"
+	ChatPath      = "/app/c/" // A conversation's id follows.
+	SettingsPath  = "/app/settings/"
+	ManualPath    = "/app/manual"
+	ReferencePath = "/app/api"
+
+	modelsPath = SettingsPath + "models"
+)
+
+// Page is what every page knows of its request.
+type Page struct {
+	Origin string // The server's public URL.
+	Path   string
+	Theme  string // light, dark or system.
+
+	// Account is nil for a visitor who is not signed in.
+	Account       *wire.Account
+	Conversations wire.Conversations
+}
+
+// link is an entry of the sidebar or a tab of the settings.
+type link struct {
+	path, label, icon string
+	adminOnly         bool
+}
+
+var sidebarLinks = []link{
+	{path: SettingsPath, label: "shell.settings", icon: "settings"},
+	{path: ManualPath, label: "shell.manual", icon: "book"},
+}
+
+var settingsTabs = []link{
+	{path: modelsPath, label: "models.title"},
+	{path: SettingsPath + "security", label: "security.title"},
+	{path: SettingsPath + "tokens", label: "tokens.title"},
+	{path: SettingsPath + "appearance", label: "appearance.title"},
+	{path: SettingsPath + "server", label: "server.title", adminOnly: true},
+}
+
+func (p Page) shows(l link) bool { return !l.adminOnly || p.Account.Admin }
+
+// current marks the link to the page itself, or to its section.
+func (p Page) current(path string) templ.Attributes {
+	if strings.HasPrefix(p.Path, path) {
+		return templ.Attributes{"aria-current": "page"}
+	}
+	return nil
+}
+
+// choice is an option of a form, with the keys of its label and explanation.
+type choice struct{ value, label, hint string }
+
+func t(ctx context.Context, key string, pairs ...any) string {
+	return locale.From(ctx).Text(key, pairs...)
+}
+
+// wording is for keys made from data, which a later release may add to.
+func wording(ctx context.Context, key, fallback string) string {
+	if language := locale.From(ctx); language.Has(key) {
+		return language.Text(key)
+	}
+	return fallback
+}
+
+func scriptMessages(ctx context.Context) (string, error) {
+	encoded, err := json.Marshal(locale.From(ctx).Scripts())
+	return string(encoded), err
+}
+
+// icons are strokes on a grid of 24.
+var icons = map[string]string{
+	"book":     "M12 6c-2-1.5-5-2-8-2v14c3 0 6 .5 8 2 2-1.5 5-2 8-2V4c-3 0-6 .5-8 2v14",
+	"check":    "m5 12.5 4.5 4.5L19 7",
+	"chevron":  "m9 6 6 6-6 6",
+	"close":    "M6 6l12 12M18 6 6 18",
+	"copy":     "M9 9h11v11H9zM15 5V4H4v11h1",
+	"device":   "M7 3h10v18H7zM11 18h2",
+	"down":     "M12 5v14m-6-6 6 6 6-6",
+	"edit":     "m4 20 1-4.5L16.5 4 20 7.5 8.5 19zM14 6.5l3.5 3.5",
+	"key":      "M11 12a4 4 0 1 1-8 0 4 4 0 0 1 8 0h10v4m-4-4v3",
+	"lock":     "M5 11h14v9H5zM8 11V8a4 4 0 0 1 8 0v3",
+	"menu":     "M4 7h16M4 12h16M4 17h10",
+	"plus":     "M12 5v14M5 12h14",
+	"retry":    "M19.5 13A7.6 7.6 0 1 1 18 7.5L20 10m0-5v5h-5",
+	"send":     "M12 19V5m-6 6 6-6 6 6",
+	"settings": "M4 7h9m4 0h3M4 17h3m4 0h9M13 5h4v4h-4zM7 15h4v4H7z",
+	"stop":     "M7 7h10v10H7z",
+	"trash":    "M4 7h16M9 7V4h6v3M6 7l1 13h10l1-13",
+}
