@@ -241,6 +241,25 @@ func TestAReaderThatStallsIsDropped(t *testing.T) {
 	t.Error("the server kept a client that read nothing")
 }
 
+func TestAnIdleSocketIsPinged(t *testing.T) {
+	t.Parallel()
+	node := servertest.Start(t)
+	pinged := make(chan struct{})
+	s := dial(t, node, &websocket.DialOptions{OnPingReceived: func(context.Context, []byte) bool {
+		close(pinged)
+		return true
+	}})
+	s.send(`{"type":"auth","token":%q}`, node.AddUser("a").Token)
+	s.next()
+	select {
+	case <-pinged:
+	case <-s.CloseRead(t.Context()).Done():
+		t.Error("the socket closed")
+	case <-time.After(time.Minute):
+		t.Error("no ping came before a proxy would cut the socket")
+	}
+}
+
 func TestAStoppingNodeSaysSoAndWaitsForNoOne(t *testing.T) {
 	t.Parallel()
 	node := servertest.Start(t)
@@ -260,7 +279,9 @@ func BenchmarkIdleSocket(b *testing.B) {
 	token := node.AddUser("a").Token
 	inUse := func() float64 {
 		var stats runtime.MemStats
-		runtime.GC()
+		for range 4 { // Each halves the stacks that the handshake grew.
+			runtime.GC()
+		}
 		runtime.ReadMemStats(&stats)
 		return float64(stats.HeapAlloc + stats.StackInuse)
 	}
