@@ -35,10 +35,24 @@ type Caller struct {
 	UserAgent string
 }
 
+// scopeLadder is in order: each scope includes those before it.
+var scopeLadder = []wire.Scope{wire.ScopeRead, wire.ScopeChat, wire.ScopeAct, wire.ScopeAll}
+
 // Can reports whether the caller holds the scope.
 func (c Caller) Can(scope wire.Scope) bool {
-	return slices.Contains(c.Scopes, wire.ScopeAll) || slices.Contains(c.Scopes, scope) ||
-		scope == wire.ScopeRead && slices.Contains(c.Scopes, wire.ScopeChat)
+	needed := slices.Index(scopeLadder, scope)
+	return needed >= 0 && slices.ContainsFunc(c.Scopes, func(held wire.Scope) bool { return slices.Index(scopeLadder, held) >= needed })
+}
+
+// Weaker returns what work may act as when both callers had a hand in it: it is a
+// machine's if either is one, and holds only the scopes of both.
+func Weaker(a, b Caller) Caller {
+	both := a
+	if b.Origin != wire.OriginPerson {
+		both.Origin, both.TokenID = b.Origin, b.TokenID
+	}
+	both.Scopes = slices.DeleteFunc(slices.Clone(scopeLadder), func(scope wire.Scope) bool { return !a.Can(scope) || !b.Can(scope) })
+	return both
 }
 
 // ScopeNames is the form in which scopes are stored.

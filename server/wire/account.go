@@ -18,12 +18,13 @@ const (
 // Scope is something that a token may do.
 type Scope string
 
-// The scopes. ScopeChat includes ScopeRead, since Clark can be asked what was said.
+// The scopes. ScopeAct includes ScopeChat, which includes ScopeRead.
 // ScopeAll also covers scopes that later releases add.
 const (
 	ScopeAll  Scope = "all"
 	ScopeRead Scope = "read"
 	ScopeChat Scope = "chat"
+	ScopeAct  Scope = "act" // Clark may use commands, files and the web in the token's turns.
 )
 
 // Account is the person behind a request.
@@ -166,7 +167,7 @@ type TokenRef struct {
 // TokenTerms say what a new token is for.
 type TokenTerms struct {
 	Name          string  `json:"name" maxLength:"100"`
-	Scopes        []Scope `json:"scopes" minItems:"1" maxItems:"16" enum:"all,read,chat"`
+	Scopes        []Scope `json:"scopes" minItems:"1" maxItems:"16" enum:"all,read,chat,act"`
 	ExpiresInDays int     `json:"expiresInDays,omitempty" minimum:"1" maximum:"366" default:"90"`
 }
 

@@ -17,6 +17,10 @@ const (
 	BlockReasoning  BlockType = "reasoning"
 	BlockTool       BlockType = "tool-activity"
 	BlockSystemCard BlockType = "system-card"
+	BlockApproval   BlockType = "approval-card"
+	BlockQuestion   BlockType = "question-card"
+	BlockEffect     BlockType = "effect-card" // An effect whose outcome is unknown.
+	BlockTask       BlockType = "task-card"
 )
 
 // Formats of a text block.
@@ -28,6 +32,7 @@ const (
 // Statuses of a tool call or a system card.
 const (
 	StatusRunning = "running"
+	StatusWaiting = "waiting" // For the person. The call goes on in a later message.
 	StatusDone    = "done"
 	StatusFailed  = "failed"
 )
@@ -49,7 +54,7 @@ const (
 
 // Block is one part of a message.
 type Block struct {
-	Type BlockType `json:"type" doc:"text, reasoning, tool-activity or system-card"`
+	Type BlockType `json:"type" doc:"text, reasoning, tool-activity, system-card, approval-card, question-card, effect-card or task-card"`
 
 	// Text and reasoning.
 	Format    string `json:"format,omitempty" doc:"plain or markdown"`
@@ -62,6 +67,8 @@ type Block struct {
 	Label      string          `json:"label,omitempty"`
 	Args       json.RawMessage `json:"args,omitempty"`
 	Result     string          `json:"result,omitempty"`
+	// OutputBytes counts all that a running call has printed. Result holds its end.
+	OutputBytes int64 `json:"outputBytes,omitempty"`
 
 	// Cards, which the host writes and a model never does.
 	Owner       string    `json:"owner,omitempty"`
@@ -75,6 +82,34 @@ type Block struct {
 	Cancellable *bool     `json:"cancellable,omitempty"`
 	UpdatedAt   time.Time `json:"updatedAt,omitzero"`
 
+	// Approval and effect cards. Reason is why the policy asks, and Detail why the person denied.
+	ApprovalID           string     `json:"approvalId,omitempty"`
+	EffectID             string     `json:"effectId,omitempty"`
+	OperationDescription string     `json:"operationDescription,omitempty"`
+	OperationDigest      string     `json:"operationDigest,omitempty"`
+	Operation            *Operation `json:"operation,omitempty"`
+	EffectCategory       Category   `json:"effectCategory,omitempty"`
+	Offers               []Offer    `json:"offers,omitempty"`
+	Decider              string     `json:"decider,omitempty"`
+	Decision             string     `json:"decision,omitempty" doc:"pending, granted, denied, expired or cancelled"`
+
+	// Question cards.
+	QuestionID   string   `json:"questionId,omitempty"`
+	Prompt       string   `json:"prompt,omitempty"`
+	VoicePrompt  string   `json:"voicePrompt,omitempty"`
+	QuestionType string   `json:"questionType,omitempty"`
+	Options      []Option `json:"options,omitzero"`
+	AllowOther   *bool    `json:"allowOther,omitempty"`
+	Answer       *Answer  `json:"answer,omitempty"`
+	AskedAgain   bool     `json:"askedAgain,omitempty"`
+
+	// Task cards. Detail is the task's report.
+	TaskID   string    `json:"taskId,omitempty"`
+	Evidence *Evidence `json:"evidence,omitempty"`
+
+	URL       string    `json:"url,omitempty" doc:"Where the person deals with the card."`
+	CreatedAt time.Time `json:"createdAt,omitzero"`
+	ExpiresAt time.Time `json:"expiresAt,omitzero"`
 	Status    string    `json:"status,omitempty"`
 	StartedAt time.Time `json:"startedAt,omitzero"`
 	EndedAt   time.Time `json:"endedAt,omitzero"`
@@ -100,6 +135,22 @@ func (b Block) Text() string {
 		return ""
 	case BlockTool:
 		return fmt.Sprintf("[tool %s: %s — %s]", b.Name, b.Label, b.Status)
+	case BlockApproval:
+		text := fmt.Sprintf("[approval %s] %s\n", b.ApprovalID, b.OperationDescription)
+		if b.Decision == ApprovalPending {
+			return text + "Nothing has run. Only the person can decide, at " + b.URL
+		}
+		return text + "It was " + b.Decision + "."
+	case BlockQuestion:
+		lines := []string{fmt.Sprintf("[question %s — %s] %s", b.QuestionID, b.Status, b.Prompt)}
+		for _, option := range b.Options {
+			lines = append(lines, fmt.Sprintf("  - %s: %s", option.ID, option.Label))
+		}
+		return strings.Join(lines, "\n")
+	case BlockEffect:
+		return fmt.Sprintf("[outcome %s] %s\n%s", b.Status, b.OperationDescription, b.URL)
+	case BlockTask:
+		return strings.TrimSpace(fmt.Sprintf("[task %s — %s] %s\n%s", b.TaskID, b.Status, b.Title, b.Detail))
 	default:
 		return strings.TrimSpace(fmt.Sprintf("[%s] %s\n%s", b.Type, cmp.Or(b.Title, b.Label), b.Detail))
 	}

@@ -10,14 +10,15 @@ const CodeTurnFailed Code = "TURN_FAILED"
 
 // The events of a streamed turn, with the type of their data.
 const (
-	EventAccepted  = "accepted"   // Accepted; always first
-	EventDelta     = "delta"      // Delta
-	EventReasoning = "reasoning"  // Delta
-	EventToolStart = "tool-start" // ToolStart
-	EventToolEnd   = "tool-end"   // ToolEnd
-	EventRewind    = "rewind"     // Rewind
-	EventDone      = "done"       // Reply; last
-	EventError     = "error"      // Error; last
+	EventAccepted   = "accepted"    // Accepted; always first
+	EventDelta      = "delta"       // Delta
+	EventReasoning  = "reasoning"   // Delta
+	EventToolStart  = "tool-start"  // ToolStart
+	EventToolOutput = "tool-output" // ToolOutput
+	EventToolEnd    = "tool-end"    // ToolEnd
+	EventRewind     = "rewind"      // Rewind
+	EventDone       = "done"        // Reply; last
+	EventError      = "error"       // Error; last
 )
 
 // Event is one named event of a stream.
@@ -46,6 +47,12 @@ type ToolStart struct {
 	Name       string          `json:"name"`
 	Label      string          `json:"label"`
 	Args       json.RawMessage `json:"args"`
+}
+
+// ToolOutput is more of what a running call has printed. A flood is thinned.
+type ToolOutput struct {
+	ToolCallID string `json:"toolCallId"`
+	Text       string `json:"text"`
 }
 
 // ToolEnd carries a tool call's result.

@@ -98,12 +98,13 @@ const (
 	ResolutionModelFailed Resolution = "model-failed"
 	ResolutionManual      Resolution = "manual"
 	ResolutionQueued      Resolution = "queued"
+	ResolutionParked      Resolution = "task-parked"
 )
 
 // Reply is the outcome of sending a message.
 type Reply struct {
 	Accepted   bool       `json:"accepted"`
-	Resolution Resolution `json:"resolution" doc:"model, model-failed, manual (no model is connected, so the manual was quoted) or queued"`
+	Resolution Resolution `json:"resolution" doc:"model, model-failed, manual (no model is connected, so the manual was quoted), queued, or task-parked (it waits for the person)"`
 	TaskID     string     `json:"taskId"`
 	Status     TaskStatus `json:"status"`
 	MessageIDs []string   `json:"messageIds" doc:"The message that was sent, and Clark's answers to it."`
@@ -112,6 +113,9 @@ type Reply struct {
 
 // Pending reports that the turn has not ended.
 func (r Reply) Pending() bool { return !r.Status.Ended() }
+
+// AtRest reports that the turn has ended, or will not go on until the person acts.
+func (r Reply) AtRest() bool { return r.Status.Ended() || r.Status == TaskParked }
 
 // Answers returns the messages that Clark wrote in this turn.
 func (r Reply) Answers() []Message {

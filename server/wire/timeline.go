@@ -30,7 +30,8 @@ type Timeline struct {
 	Instances      []json.RawMessage `json:"instances"`
 	Snapshots      []json.RawMessage `json:"snapshots"`
 	Metadata       TimelineMetadata  `json:"metadata"`
-	ActiveTaskIDs  []string          `json:"activeTaskIds"`
+	ActiveTaskIDs  []string          `json:"activeTaskIds" doc:"Its runs that have not ended, parked and background ones too."`
+	Replying       bool              `json:"replying" doc:"A turn is running or queued."`
 }
 
 // TimelineMetadata counts over the whole conversation, not the page.
