@@ -30,7 +30,8 @@ func TestABlankReplyIsLeftOutOfTheNextRequest(t *testing.T) {
 			o.ask("one")
 			o.ask("two")
 			o.wantAnswer("three", "fine")
-			same(t, strings.Fields(strings.Join(texts(played.last(), model.Text), " ")), []string{"one", "two", "three"})
+			const none = "(No reply was given.)"
+			same(t, texts(played.last(), model.Text), []string{"one", none, "two", none, "three"})
 		})
 	}
 }
