@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/url"
+	"regexp"
 	"strings"
 	"time"
 
@@ -24,13 +25,17 @@ import (
 const (
 	maxMarkdownBytes = 256 << 10
 	maxHTMLBytes     = 4 << 20 // One long link can be referred to many times.
-	maxNestingBytes  = 200     // Of the quote and list marks that open a line.
 	maxTableCells    = 50_000  // Short rows are padded to the header's width.
-	maxInlineWork    = 1 << 26 // An unclosed mark can make the parser scan its whole paragraph.
+	maxInlineWork    = 1 << 28 // An unclosed mark can make the parser scan its whole paragraph.
 )
 
 var (
 	errTooMuchHTML = errors.New("the text expands too far")
+
+	// A line that opens more than 64 quotes and lists.
+	nestedTooDeep = regexp.MustCompile(`^(?:[ \t]*(?:>|(?:[-+*]|\d+[.)])[ \t])){65}`)
+	// Unlike GitHub's, it takes a host without a dot, such as localhost.
+	bareURL = regexp.MustCompile(`^https?://[-a-zA-Z0-9.]{1,256}(?::\d+)?(?:[/#?][-a-zA-Z0-9@:%_+.~#$!?&/=();,']*)?`)
 
 	replyParser = newParser()
 	// Only the manual gets ids, which could otherwise take those of the page's own elements.
@@ -58,7 +63,7 @@ func newParser(options ...parser.Option) parser.Parser {
 			util.Prioritized(parser.NewAutoLinkParser(), 300),
 			util.Prioritized(parser.NewEmphasisParser(), 500),
 			util.Prioritized(extension.NewStrikethroughParser(), 500),
-			util.Prioritized(extension.NewLinkifyParser(), 999),
+			util.Prioritized(extension.NewLinkifyParser(extension.WithLinkifyURLRegexp(bareURL)), 999),
 		),
 		parser.WithParagraphTransformers(
 			util.Prioritized(parser.LinkReferenceParagraphTransformer, 100),
@@ -110,9 +115,7 @@ func affordable(source string) bool {
 			size, marks, columns = 0, 0, 0
 			continue
 		}
-		rest := strings.TrimLeft(line, " \t>-+*.)0123456789")
-		opening := line[:len(line)-len(rest)]
-		if len(opening) > maxNestingBytes && strings.ContainsAny(opening, "> \t") && strings.ContainsAny(opening, ">-+*)") {
+		if nestedTooDeep.MatchString(line) {
 			return false
 		}
 		added := 0

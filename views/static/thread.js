@@ -86,15 +86,11 @@ function setBusy(busy) {
 onFrame("timeline", (/** @type {{title: string, busy: boolean, hasOlder: boolean, messages: Drawn[]}} */ timeline) => {
   const wanted = timeline.messages.flatMap((message) => draw(message) ?? []);
   // Older pages stay only if they still join up with the newest.
-  const joined = wanted[0]?.isConnected && timeline.hasOlder;
-  let next = joined ? (wanted[0] ?? null) : messages.firstElementChild;
-  if (next === messages.firstElementChild) older.hidden = !timeline.hasOlder;
-  const stale = [];
-  for (let message = next; message; message = message.nextElementSibling) {
-    if (!wanted.includes(message)) stale.push(message);
-  }
-  for (const message of stale) message.remove();
-  if (!joined) next = messages.firstElementChild;
+  const present = [...messages.children];
+  const earlier = timeline.hasOlder && wanted[0]?.isConnected ? present.indexOf(wanted[0]) : 0;
+  for (const message of present.slice(earlier)) if (!wanted.includes(message)) message.remove();
+  if (earlier === 0) older.hidden = !timeline.hasOlder;
+  let next = messages.children.item(earlier);
   for (const message of wanted) {
     if (message === next) next = message.nextElementSibling;
     else messages.insertBefore(message, next);
