@@ -38,3 +38,15 @@ sql:
   - <<: *package
     queries: ../server/core/usage/queries.sql
     gen: { go: { <<: *go, out: ../server/core/usage/internal/store } }
+
+  - <<: *package
+    queries: ../server/core/prefs/queries.sql
+    gen: { go: { <<: *go, out: ../server/core/prefs/internal/store } }
+
+  - <<: *package
+    queries: ../server/core/notice/queries.sql
+    gen: { go: { <<: *go, out: ../server/core/notice/internal/store } }
+
+  - <<: *package
+    queries: ../server/core/gate/queries.sql
+    gen: { go: { <<: *go, out: ../server/core/gate/internal/store } }

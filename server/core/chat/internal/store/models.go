@@ -16,4 +16,5 @@ type Conversation struct {
 	ChangeCount    int64
 	CreatedAt      time.Time
 	UpdatedAt      time.Time
+	ParentID       *string
 }

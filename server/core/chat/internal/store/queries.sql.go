@@ -102,7 +102,7 @@ func (q *Queries) Checkpoint(ctx context.Context, conversationID string) (Checkp
 }
 
 const conversation = `-- name: Conversation :one
-SELECT user_id, conversation_id, title, last_sequence, message_count, turn_count, change_count, created_at, updated_at FROM conversations WHERE conversation_id = $1
+SELECT user_id, conversation_id, title, last_sequence, message_count, turn_count, change_count, created_at, updated_at, parent_id FROM conversations WHERE conversation_id = $1
 `
 
 func (q *Queries) Conversation(ctx context.Context, conversationID string) (Conversation, error) {
@@ -118,12 +118,13 @@ func (q *Queries) Conversation(ctx context.Context, conversationID string) (Conv
 		&i.ChangeCount,
 		&i.CreatedAt,
 		&i.UpdatedAt,
+		&i.ParentID,
 	)
 	return i, err
 }
 
 const conversations = `-- name: Conversations :many
-SELECT user_id, conversation_id, title, last_sequence, message_count, turn_count, change_count, created_at, updated_at FROM conversations WHERE (updated_at, conversation_id) < ($1::timestamptz, $2::text)
+SELECT user_id, conversation_id, title, last_sequence, message_count, turn_count, change_count, created_at, updated_at, parent_id FROM conversations WHERE (updated_at, conversation_id) < ($1::timestamptz, $2::text)
 ORDER BY updated_at DESC, conversation_id DESC LIMIT $3
 `
 
@@ -152,6 +153,7 @@ func (q *Queries) Conversations(ctx context.Context, arg ConversationsParams) ([
 			&i.ChangeCount,
 			&i.CreatedAt,
 			&i.UpdatedAt,
+			&i.ParentID,
 		); err != nil {
 			return nil, err
 		}
@@ -164,7 +166,7 @@ func (q *Queries) Conversations(ctx context.Context, arg ConversationsParams) ([
 }
 
 const createConversation = `-- name: CreateConversation :one
-INSERT INTO conversations (conversation_id, title) VALUES ($1, $2) RETURNING user_id, conversation_id, title, last_sequence, message_count, turn_count, change_count, created_at, updated_at
+INSERT INTO conversations (conversation_id, title) VALUES ($1, $2) RETURNING user_id, conversation_id, title, last_sequence, message_count, turn_count, change_count, created_at, updated_at, parent_id
 `
 
 type CreateConversationParams struct {
@@ -185,6 +187,7 @@ func (q *Queries) CreateConversation(ctx context.Context, arg CreateConversation
 		&i.ChangeCount,
 		&i.CreatedAt,
 		&i.UpdatedAt,
+		&i.ParentID,
 	)
 	return i, err
 }
@@ -436,7 +439,7 @@ func (q *Queries) QueuedMessages(ctx context.Context, conversationID string) ([]
 }
 
 const renameConversation = `-- name: RenameConversation :one
-UPDATE conversations SET title = $2, change_count = change_count + 1 WHERE conversation_id = $1 RETURNING user_id, conversation_id, title, last_sequence, message_count, turn_count, change_count, created_at, updated_at
+UPDATE conversations SET title = $2, change_count = change_count + 1 WHERE conversation_id = $1 RETURNING user_id, conversation_id, title, last_sequence, message_count, turn_count, change_count, created_at, updated_at, parent_id
 `
 
 type RenameConversationParams struct {
@@ -457,6 +460,7 @@ func (q *Queries) RenameConversation(ctx context.Context, arg RenameConversation
 		&i.ChangeCount,
 		&i.CreatedAt,
 		&i.UpdatedAt,
+		&i.ParentID,
 	)
 	return i, err
 }

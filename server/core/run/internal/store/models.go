@@ -7,22 +7,25 @@ import (
 )
 
 type Run struct {
-	UserID         string
-	RunID          string
-	Kind           string
-	Lane           string
-	ConversationID *string
-	Status         string
-	Outcome        string
-	Origin         string
-	Scopes         []string
-	TokenID        string
-	RequestKey     *string
-	RequestDigest  []byte
-	Owner          string
-	Epoch          int64
-	Mishaps        int32
-	StopRequested  bool
-	CreatedAt      time.Time
-	UpdatedAt      time.Time
+	UserID               string
+	RunID                string
+	Kind                 string
+	Lane                 string
+	ConversationID       *string
+	Status               string
+	Outcome              string
+	Origin               string
+	Scopes               []string
+	TokenID              string
+	RequestKey           *string
+	RequestDigest        []byte
+	Owner                string
+	Epoch                int64
+	Mishaps              int32
+	StopRequested        bool
+	CreatedAt            time.Time
+	UpdatedAt            time.Time
+	Title                string
+	ParentConversationID *string
+	WakeAt               *time.Time
 }

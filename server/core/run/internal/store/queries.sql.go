@@ -26,7 +26,7 @@ func (q *Queries) AppendStep(ctx context.Context, arg AppendStepParams) error {
 }
 
 const byRequestKey = `-- name: ByRequestKey :one
-SELECT user_id, run_id, kind, lane, conversation_id, status, outcome, origin, scopes, token_id, request_key, request_digest, owner, epoch, mishaps, stop_requested, created_at, updated_at FROM runs WHERE lane = $1 AND request_key = $2
+SELECT user_id, run_id, kind, lane, conversation_id, status, outcome, origin, scopes, token_id, request_key, request_digest, owner, epoch, mishaps, stop_requested, created_at, updated_at, title, parent_conversation_id, wake_at FROM runs WHERE lane = $1 AND request_key = $2
 `
 
 type ByRequestKeyParams struct {
@@ -56,13 +56,16 @@ func (q *Queries) ByRequestKey(ctx context.Context, arg ByRequestKeyParams) (Run
 		&i.StopRequested,
 		&i.CreatedAt,
 		&i.UpdatedAt,
+		&i.Title,
+		&i.ParentConversationID,
+		&i.WakeAt,
 	)
 	return i, err
 }
 
 const claim = `-- name: Claim :one
 UPDATE runs SET status = 'running', owner = $2, epoch = epoch + 1, updated_at = now()
-WHERE run_id = $1 AND status = 'ready' RETURNING user_id, run_id, kind, lane, conversation_id, status, outcome, origin, scopes, token_id, request_key, request_digest, owner, epoch, mishaps, stop_requested, created_at, updated_at
+WHERE run_id = $1 AND status = 'ready' RETURNING user_id, run_id, kind, lane, conversation_id, status, outcome, origin, scopes, token_id, request_key, request_digest, owner, epoch, mishaps, stop_requested, created_at, updated_at, title, parent_conversation_id, wake_at
 `
 
 type ClaimParams struct {
@@ -92,6 +95,9 @@ func (q *Queries) Claim(ctx context.Context, arg ClaimParams) (Run, error) {
 		&i.StopRequested,
 		&i.CreatedAt,
 		&i.UpdatedAt,
+		&i.Title,
+		&i.ParentConversationID,
+		&i.WakeAt,
 	)
 	return i, err
 }
@@ -122,7 +128,7 @@ func (q *Queries) Fence(ctx context.Context, arg FenceParams) (bool, error) {
 }
 
 const get = `-- name: Get :one
-SELECT user_id, run_id, kind, lane, conversation_id, status, outcome, origin, scopes, token_id, request_key, request_digest, owner, epoch, mishaps, stop_requested, created_at, updated_at FROM runs WHERE run_id = $1
+SELECT user_id, run_id, kind, lane, conversation_id, status, outcome, origin, scopes, token_id, request_key, request_digest, owner, epoch, mishaps, stop_requested, created_at, updated_at, title, parent_conversation_id, wake_at FROM runs WHERE run_id = $1
 `
 
 func (q *Queries) Get(ctx context.Context, runID string) (Run, error) {
@@ -147,6 +153,9 @@ func (q *Queries) Get(ctx context.Context, runID string) (Run, error) {
 		&i.StopRequested,
 		&i.CreatedAt,
 		&i.UpdatedAt,
+		&i.Title,
+		&i.ParentConversationID,
+		&i.WakeAt,
 	)
 	return i, err
 }
@@ -156,7 +165,7 @@ INSERT INTO runs (run_id, kind, lane, conversation_id, origin, scopes, token_id,
 VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9,
     CASE WHEN EXISTS (SELECT FROM runs WHERE lane = $3 AND status IN ('queued', 'ready', 'running'))
         THEN 'queued' ELSE 'ready' END)
-RETURNING user_id, run_id, kind, lane, conversation_id, status, outcome, origin, scopes, token_id, request_key, request_digest, owner, epoch, mishaps, stop_requested, created_at, updated_at
+RETURNING user_id, run_id, kind, lane, conversation_id, status, outcome, origin, scopes, token_id, request_key, request_digest, owner, epoch, mishaps, stop_requested, created_at, updated_at, title, parent_conversation_id, wake_at
 `
 
 type InsertParams struct {
@@ -203,6 +212,9 @@ func (q *Queries) Insert(ctx context.Context, arg InsertParams) (Run, error) {
 		&i.StopRequested,
 		&i.CreatedAt,
 		&i.UpdatedAt,
+		&i.Title,
+		&i.ParentConversationID,
+		&i.WakeAt,
 	)
 	return i, err
 }
@@ -276,7 +288,7 @@ const promoteNext = `-- name: PromoteNext :one
 UPDATE runs SET status = 'ready', updated_at = now()
 WHERE run_id = (SELECT run_id FROM runs AS next WHERE next.lane = $1 AND next.status = 'queued' ORDER BY created_at LIMIT 1)
     AND NOT EXISTS (SELECT FROM runs AS other WHERE other.lane = $1 AND other.status IN ('ready', 'running'))
-RETURNING user_id, run_id, kind, lane, conversation_id, status, outcome, origin, scopes, token_id, request_key, request_digest, owner, epoch, mishaps, stop_requested, created_at, updated_at
+RETURNING user_id, run_id, kind, lane, conversation_id, status, outcome, origin, scopes, token_id, request_key, request_digest, owner, epoch, mishaps, stop_requested, created_at, updated_at, title, parent_conversation_id, wake_at
 `
 
 func (q *Queries) PromoteNext(ctx context.Context, lane string) (Run, error) {
@@ -301,6 +313,9 @@ func (q *Queries) PromoteNext(ctx context.Context, lane string) (Run, error) {
 		&i.StopRequested,
 		&i.CreatedAt,
 		&i.UpdatedAt,
+		&i.Title,
+		&i.ParentConversationID,
+		&i.WakeAt,
 	)
 	return i, err
 }
@@ -356,7 +371,7 @@ WHERE run_id IN (
     SELECT run_id FROM runs AS unfinished
     WHERE unfinished.status IN ('queued', 'ready', 'running', 'parked') AND ($1::text = '' OR unfinished.token_id = $1)
     ORDER BY created_at FOR NO KEY UPDATE)
-RETURNING user_id, run_id, kind, lane, conversation_id, status, outcome, origin, scopes, token_id, request_key, request_digest, owner, epoch, mishaps, stop_requested, created_at, updated_at
+RETURNING user_id, run_id, kind, lane, conversation_id, status, outcome, origin, scopes, token_id, request_key, request_digest, owner, epoch, mishaps, stop_requested, created_at, updated_at, title, parent_conversation_id, wake_at
 `
 
 func (q *Queries) StopAll(ctx context.Context, tokenID string) ([]Run, error) {
@@ -387,6 +402,9 @@ func (q *Queries) StopAll(ctx context.Context, tokenID string) ([]Run, error) {
 			&i.StopRequested,
 			&i.CreatedAt,
 			&i.UpdatedAt,
+			&i.Title,
+			&i.ParentConversationID,
+			&i.WakeAt,
 		); err != nil {
 			return nil, err
 		}
@@ -399,7 +417,7 @@ func (q *Queries) StopAll(ctx context.Context, tokenID string) ([]Run, error) {
 }
 
 const stopLane = `-- name: StopLane :many
-UPDATE runs SET stop_requested = true WHERE lane = $1 AND status IN ('ready', 'running') RETURNING user_id, run_id, kind, lane, conversation_id, status, outcome, origin, scopes, token_id, request_key, request_digest, owner, epoch, mishaps, stop_requested, created_at, updated_at
+UPDATE runs SET stop_requested = true WHERE lane = $1 AND status IN ('ready', 'running') RETURNING user_id, run_id, kind, lane, conversation_id, status, outcome, origin, scopes, token_id, request_key, request_digest, owner, epoch, mishaps, stop_requested, created_at, updated_at, title, parent_conversation_id, wake_at
 `
 
 func (q *Queries) StopLane(ctx context.Context, lane string) ([]Run, error) {
@@ -430,6 +448,9 @@ func (q *Queries) StopLane(ctx context.Context, lane string) ([]Run, error) {
 			&i.StopRequested,
 			&i.CreatedAt,
 			&i.UpdatedAt,
+			&i.Title,
+			&i.ParentConversationID,
+			&i.WakeAt,
 		); err != nil {
 			return nil, err
 		}
@@ -503,7 +524,7 @@ func (q *Queries) TouchReady(ctx context.Context, arg TouchReadyParams) (int64, 
 }
 
 const unfinishedInConversation = `-- name: UnfinishedInConversation :many
-SELECT user_id, run_id, kind, lane, conversation_id, status, outcome, origin, scopes, token_id, request_key, request_digest, owner, epoch, mishaps, stop_requested, created_at, updated_at FROM runs WHERE conversation_id = $1 AND status IN ('queued', 'ready', 'running', 'parked') ORDER BY created_at
+SELECT user_id, run_id, kind, lane, conversation_id, status, outcome, origin, scopes, token_id, request_key, request_digest, owner, epoch, mishaps, stop_requested, created_at, updated_at, title, parent_conversation_id, wake_at FROM runs WHERE conversation_id = $1 AND status IN ('queued', 'ready', 'running', 'parked') ORDER BY created_at
 `
 
 func (q *Queries) UnfinishedInConversation(ctx context.Context, conversationID *string) ([]Run, error) {
@@ -534,6 +555,9 @@ func (q *Queries) UnfinishedInConversation(ctx context.Context, conversationID *
 			&i.StopRequested,
 			&i.CreatedAt,
 			&i.UpdatedAt,
+			&i.Title,
+			&i.ParentConversationID,
+			&i.WakeAt,
 		); err != nil {
 			return nil, err
 		}

@@ -1,0 +1,2 @@
+-- name: X :exec
+SELECT 1;
