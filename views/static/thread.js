@@ -41,12 +41,23 @@ function watch() {
 /** Shows the newest words, and goes on doing so until the person scrolls away. */
 export function follow() {
   following = true;
+  lastTop = scroller.scrollTop;
   keepUp();
 }
 
-function keepUp() {
-  if (following && messages.firstElementChild) scroller.scrollTop = scroller.scrollHeight;
+function noticeScrolling() {
+  const top = scroller.scrollTop;
+  const distance = scroller.scrollHeight - scroller.clientHeight - top;
+  if (top < lastTop && distance > 2) following = false;
+  else if (top > lastTop && distance < nearEnd) following = true;
+  lastTop = top;
   latest.hidden = following || !messages.firstElementChild;
+}
+
+function keepUp() {
+  noticeScrolling(); // A frame can arrive before the scroll event does.
+  if (following && messages.firstElementChild) scroller.scrollTop = scroller.scrollHeight;
+  lastTop = scroller.scrollTop;
 }
 
 /** Adds the page before the first message, without moving what is on screen. */
@@ -125,14 +136,7 @@ onFrame("blocks", (/** @type {{id: string, count: number, blocks: Record<number,
 onFrame("gone", () => location.replace("/app"));
 onOpen(watch);
 
-scroller.addEventListener("scroll", () => {
-  const top = scroller.scrollTop;
-  const distance = scroller.scrollHeight - scroller.clientHeight - top;
-  if (top < lastTop && distance > 2) following = false;
-  else if (distance < nearEnd) following = true;
-  lastTop = top;
-  latest.hidden = following || !messages.firstElementChild;
-});
+scroller.addEventListener("scroll", noticeScrolling);
 new ResizeObserver(keepUp).observe(scroller);
 latest.addEventListener("click", follow);
 older.addEventListener("click", () => attempt(older, loadOlder));

@@ -112,7 +112,7 @@ type visit struct {
 type drawing func(context.Context, visit) (templ.Component, error)
 
 // elsewhere is the error of a drawing that sends its visitor to another path.
-type elsewhere string //nolint:errname // It reads as an answer, not as a fault.
+type elsewhere string
 
 func (e elsewhere) Error() string { return "go to " + string(e) }
 
