@@ -28,7 +28,7 @@ func storable(args []any) []any {
 			}
 			args[i] = texts
 		case json.RawMessage:
-			args[i] = storableJSON(value)
+			args[i] = StorableJSON(value)
 		}
 	}
 	return args
@@ -38,9 +38,9 @@ func storableText(text string) string {
 	return strings.ReplaceAll(strings.ToValidUTF8(text, replacement), "\x00", replacement)
 }
 
-// storableJSON replaces the escape of a NUL. The same six characters after an
+// StorableJSON returns a document as it is stored: with NUL's escape replaced. The same six characters after an
 // escaped backslash are ordinary text, and stay.
-func storableJSON(document json.RawMessage) json.RawMessage {
+func StorableJSON(document json.RawMessage) json.RawMessage {
 	if document == nil {
 		return nil
 	}

@@ -7,8 +7,12 @@ import (
 	"clark/docs"
 	"clark/server/core/agent"
 	"clark/server/core/chat"
+	"clark/server/core/gate"
 	"clark/server/core/manual"
+	"clark/server/core/notice"
+	"clark/server/core/policy"
 	"clark/server/core/pool"
+	"clark/server/core/prefs"
 	"clark/server/core/run"
 	"clark/server/feature/account"
 	"clark/server/feature/timeline"
@@ -50,15 +54,20 @@ func assemble(config Config, s *stores, messages *bus.Bus, origin string, stoppi
 		return nil, err
 	}
 	chats := chat.New(chat.Config{DB: s.db, Bus: messages, Vault: s.vault, NodeID: s.installation.ID})
+	notices := notice.New(messages)
+	effects := gate.New(gate.Config{DB: s.db, Runs: runs, Chat: chats, Notices: notices, Pool: models, Origin: origin})
 	clark := agent.New(agent.Config{
-		DB: s.db, Runs: runs, Chat: chats, Pool: models, Manual: handbook, Budget: config.Budget, Origin: origin,
-		Tools: []agent.Tool{tools.SearchManual(handbook)},
+		DB: s.db, Runs: runs, Chat: chats, Pool: models, Gate: effects, Notices: notices, Manual: handbook, Budget: config.Budget, Origin: origin,
+		Tools: []agent.Tool{
+			tools.SearchManual(handbook), tools.AskUserQuestion(effects), tools.StartTask(),
+		},
 	})
-	timelines := timeline.New(s.db, chats, clark)
+	timelines := timeline.New(s.db, chats, clark, effects, runs)
 
 	gateway := api.New(api.Config{
 		Log: config.Log, DB: s.db, Bus: messages, Version: Version(), Installation: s.installation, Stopping: stopping,
 		Auth: accounts, Account: account.New(s.db, accounts, runs), Chat: chats, Pool: models, Runs: runs, Timeline: timelines,
+		Gate: effects, Prefs: prefs.New(s.db, policy.Key),
 	})
 	mux := http.NewServeMux()
 	mux.Handle("/", gateway)
@@ -75,7 +84,7 @@ func assemble(config Config, s *stores, messages *bus.Bus, origin string, stoppi
 	})
 
 	return &node{
-		auth: accounts, runs: runs, kinds: map[string]run.Work{agent.Kind: clark.Work},
+		auth: accounts, runs: runs, kinds: map[string]run.Work{agent.Kind: clark.Work, agent.BackgroundKind: clark.Work},
 		handler: front(mux, config.TrustedProxies, origin),
 	}, nil
 }

@@ -69,7 +69,7 @@ CREATE TABLE effects (
     operation  json NOT NULL,
     status     text NOT NULL DEFAULT 'begun' CHECK (status IN ('begun', 'done', 'unknown', 'reconciled')),
     failed     boolean NOT NULL DEFAULT false,
-    result     text NOT NULL DEFAULT '',
+    outcome    json,
     updated_at timestamptz NOT NULL DEFAULT now(),
     PRIMARY KEY (user_id, effect_id),
     UNIQUE (user_id, run_id, step),

@@ -89,6 +89,8 @@ func decodeEvent(raw RawEvent) (wire.Event, error) {
 		return decode[wire.Delta](raw)
 	case wire.EventToolStart:
 		return decode[wire.ToolStart](raw)
+	case wire.EventToolOutput:
+		return decode[wire.ToolOutput](raw)
 	case wire.EventToolEnd:
 		return decode[wire.ToolEnd](raw)
 	case wire.EventRewind:

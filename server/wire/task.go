@@ -20,6 +20,9 @@ const (
 // Ended reports that the status will not change again.
 func (s TaskStatus) Ended() bool { return s == TaskDone || s == TaskFailed || s == TaskStopped }
 
+// RunPath is the dashboard's page for one run. Its id follows.
+const RunPath = "/app/runs/"
+
 // TaskRef names a run in a request's path.
 type TaskRef struct {
 	TaskID string `path:"taskId"`

@@ -3,26 +3,33 @@
 //
 // Each model reply that calls tools, each call's beginning and each result is a
 // step of the run's journal. After a takeover the turn goes on from there, and a
-// call that had begun is reported as interrupted, never repeated.
+// call that had begun is never repeated: it is resumed through the gate, or else
+// reported as interrupted. A call that waits for the person parks the turn.
 package agent
 
 import (
 	"context"
 	"crypto/sha256"
 	"net/http"
+	"slices"
 	"strings"
 
 	"clark/auth"
 	"clark/db"
 	"clark/server/core/chat"
+	"clark/server/core/gate"
 	"clark/server/core/manual"
+	"clark/server/core/notice"
 	"clark/server/core/pool"
 	"clark/server/core/run"
 	"clark/server/wire"
 )
 
-// Kind names the runs that Work carries out.
-const Kind = "turn"
+// The kinds of run that Work carries out.
+const (
+	Kind           = "turn"
+	BackgroundKind = "background"
+)
 
 const (
 	maxMessageLength = 200_000
@@ -41,20 +48,22 @@ var DefaultBudget = Budget{Steps: 100, Tokens: 2_000_000, Cost: 10}
 
 // Config is what an agent stands on.
 type Config struct {
-	DB     *db.DB
-	Runs   *run.Engine
-	Chat   *chat.Service
-	Pool   *pool.Pool
-	Manual *manual.Manual
-	Tools  []Tool
-	Budget Budget
-	Origin string // The server's public address.
+	DB      *db.DB
+	Runs    *run.Engine
+	Chat    *chat.Service
+	Pool    *pool.Pool
+	Gate    *gate.Gate
+	Notices *notice.Service
+	Manual  *manual.Manual
+	Tools   []Tool
+	Budget  Budget
+	Origin  string // The server's public address.
 }
 
 // Agent begins turns and works on them.
 type Agent struct{ config Config }
 
-// New returns an agent. Its Work must be given to the run engine under Kind.
+// New returns an agent. Its Work must be given to the run engine under both kinds.
 func New(config Config) *Agent { return &Agent{config} }
 
 // Sent is a stored message's turn.
@@ -70,7 +79,7 @@ func (a *Agent) Send(ctx context.Context, caller auth.Caller, in wire.SendMessag
 	if err := validate(in.Body); err != nil {
 		return Sent{}, err
 	}
-	spec := run.Spec{Kind: Kind, Lane: in.ConversationID, ConversationID: in.ConversationID}
+	spec := run.Spec{Kind: Kind, Lane: in.ConversationID, ConversationID: in.ConversationID, Title: chat.Title(in.Body.Text)}
 	if in.IdempotencyKey != "" {
 		digest := sha256.Sum256([]byte(in.Body.Replaces + "\n" + in.Body.Text))
 		spec.Request = run.Request{Key: in.IdempotencyKey, Digest: digest[:]}
@@ -85,6 +94,10 @@ func (a *Agent) Send(ctx context.Context, caller auth.Caller, in wire.SendMessag
 		}
 		if in.Body.Replaces != "" {
 			if err := chat.ReplaceFrom(ctx, tx, in.ConversationID, in.Body.Replaces); err != nil {
+				return err
+			}
+			// What is parked here has lost its card, or may have.
+			if _, err := a.config.Runs.StopLane(ctx, tx, spec.Lane); err != nil {
 				return err
 			}
 		}
@@ -119,14 +132,14 @@ func checkQueue(ctx context.Context, tx *db.Tx, turn run.Run) error {
 		return nil
 	}
 	unfinished, err := run.Unfinished(ctx, tx, turn.ConversationID)
-	if err == nil && len(unfinished) > maxQueued+1 {
+	if len(slices.DeleteFunc(unfinished, func(r run.Run) bool { return r.Status != wire.TaskQueued })) > maxQueued {
 		return wire.Refuse(http.StatusTooManyRequests, wire.CodeLimitReached, "a conversation queues at most %d messages: wait for Clark to catch up", maxQueued).After(0)
 	}
 	return err
 }
 
-// Stop ends the turn that is running in a conversation, and returns it. What it has
-// written is kept, and queued messages go on.
+// Stop ends the turn that is running in a conversation, or else those that wait for
+// the person, and returns them. What was written is kept, and queued messages go on.
 func (a *Agent) Stop(ctx context.Context, caller auth.Caller, conversationID string) (stopped []run.Run, err error) {
 	err = a.config.DB.LockedTx(ctx, caller.UserID, conversationID, func(tx *db.Tx) error {
 		if _, err := chat.ReadHeader(ctx, tx, conversationID); err != nil {

@@ -3,9 +3,11 @@ package agent
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"clark/db"
+	"clark/server/core/gate"
 	"clark/server/platform/model"
 	"clark/server/wire"
 )
@@ -34,11 +36,13 @@ func answered(last model.Message) ending {
 	return ending{status: wire.TaskDone, resolution: wire.ResolutionModel, last: &last}
 }
 
-func stopped() ending {
-	return ending{
-		status: wire.TaskStopped, resolution: wire.ResolutionModel,
-		card: card(wire.SubjectStopped, "", "Stopped", "", wire.ActionContinue),
+func (t *turn) stopped() ending {
+	end := ending{status: wire.TaskStopped, resolution: wire.ResolutionModel}
+	// A turn that was only waiting has nothing to add: its card says that it was cancelled.
+	if t.progress.parts == 0 || t.progress.began == "" || len(t.reply.Draft().Blocks) > 0 {
+		end.card = card(wire.SubjectStopped, "", "Stopped", "", wire.ActionContinue)
 	}
+	return end
 }
 
 func failed(fault *model.Error) ending {
@@ -104,15 +108,51 @@ func (t *turn) end(ctx context.Context, end ending) error {
 		end.last = &model.Message{Role: model.Assistant, Parts: []model.Part{{Kind: model.Text, Text: t.looseText()}}}
 	}
 	for _, block := range t.reply.Draft().Blocks {
-		if block.Type == wire.BlockTool && block.Status == wire.StatusRunning {
-			block.Status, block.Result, block.EndedAt = wire.StatusFailed, model.Interrupted, time.Now().UTC()
+		if block.Type == wire.BlockTool && (block.Status == wire.StatusRunning || block.Status == wire.StatusWaiting) {
+			block.Status, block.Result, block.EndedAt = wire.StatusFailed, strings.TrimSpace(block.Result+"\n"+model.Interrupted), time.Now().UTC()
 			t.reply.Put(block)
 		}
 	}
+	summary := t.looseText()
 	if end.card != nil {
 		t.reply.Put(*end.card)
 	}
 	return t.reply.Settle(ctx, append(t.progress.unsettled, *end.last), func(ctx context.Context, tx *db.Tx) error {
+		if t.progress.began != "" {
+			if err := t.Gate.Close(ctx, tx, t.attempt.Run); err != nil {
+				return err
+			}
+		}
+		if t.attempt.Background() {
+			if err := t.report(ctx, tx, end, summary); err != nil {
+				return err
+			}
+		}
 		return t.attempt.Finish(ctx, tx, end.status, string(end.resolution))
+	})
+}
+
+// park commits the reply so far, its card, what the card asks for and the parking together.
+func (t *turn) park(ctx context.Context, wait *gate.Wait) error {
+	meanwhile := model.Message{Role: model.User}
+	for i, call := range t.progress.calls {
+		note := "This call has not started, because one before it waits for the person."
+		if i == 0 {
+			note = strings.TrimSpace(abridge(wait.Output, maxResultBytes) + "\n" + wait.Note)
+		}
+		meanwhile.Parts = append(meanwhile.Parts, model.Part{Kind: model.ToolResult, CallID: call.CallID, Name: call.Name, Text: note, Provisional: true})
+	}
+	if wait.Card != nil {
+		t.reply.Put(*wait.Card)
+	}
+	return t.reply.Settle(ctx, append(t.progress.unsettled, meanwhile), func(ctx context.Context, tx *db.Tx) error {
+		settled := step{Settled: true}
+		if err := t.attempt.Record(ctx, tx, settled.kind(), settled); err != nil {
+			return err
+		}
+		if err := wait.Commit(ctx, tx); err != nil {
+			return err
+		}
+		return t.attempt.Park(ctx, tx, wait.Until)
 	})
 }

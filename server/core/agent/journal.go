@@ -12,9 +12,11 @@ import (
 	"clark/server/core/run"
 	"clark/server/core/usage"
 	"clark/server/platform/model"
+	"clark/server/wire"
 )
 
-// The same call with the same result is pointed out to the model, and then ends the turn.
+// The same call with the same result, with nothing new in between, is pointed out to
+// the model and then ends the turn. One test run after each of many edits is no loop.
 const (
 	warnAtRepeats = 3
 	stopAtRepeats = 5
@@ -53,13 +55,14 @@ type progress struct {
 	began     string          // The first of them, if it has begun.
 
 	spent   Budget
-	repeats map[string]int
+	repeats map[string]int // By fingerprint, since the last one that was new.
+	seen    map[string]bool
 	looping bool
 	callIDs map[string]bool
 }
 
 func replay(journal []run.Step) (*progress, error) {
-	p := &progress{repeats: map[string]int{}, callIDs: map[string]bool{}}
+	p := &progress{repeats: map[string]int{}, seen: map[string]bool{}, callIDs: map[string]bool{}}
 	for i, entry := range journal {
 		var s step
 		if err := json.Unmarshal(entry.Data, &s); err != nil {
@@ -87,13 +90,20 @@ func (p *progress) apply(s step) {
 	case s.Result != nil:
 		p.unsettled = append(p.unsettled, model.Message{Role: model.User, Parts: []model.Part{*s.Result}})
 		p.calls, p.began = p.calls[min(1, len(p.calls)):], ""
+		p.looping = p.looping || p.repeatsOf(s.Fingerprint) >= stopAtRepeats
+		if !p.seen[s.Fingerprint] {
+			p.seen[s.Fingerprint] = true
+			clear(p.repeats)
+		}
 		p.repeats[s.Fingerprint]++
-		p.looping = p.looping || p.repeats[s.Fingerprint] >= stopAtRepeats
 	case s.Settled:
 		p.unsettled = nil
 		p.parts++
 	}
 }
+
+// repeatsOf counts a call that has just been made, and the same ones before it.
+func (p *progress) repeatsOf(fingerprint string) int { return p.repeats[fingerprint] + 1 }
 
 // record commits a step together with the reply as it stands.
 func (t *turn) record(ctx context.Context, s step) error {
@@ -124,4 +134,23 @@ func fingerprintOf(name string, args json.RawMessage, result string) string {
 	_ = json.Compact(&compact, args) // They are valid JSON by now.
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q%s%q", name, compact.Bytes(), result))
 	return hex.EncodeToString(sum[:8])
+}
+
+// Log words a turn's journal for a person. It holds what was said and printed, unredacted.
+func Log(journal []run.Step) (lines []wire.LogLine) {
+	for _, entry := range journal {
+		var s step
+		if json.Unmarshal(entry.Data, &s) != nil {
+			continue
+		}
+		if s.Reply != nil {
+			for _, call := range callsOf(*s.Reply) {
+				lines = append(lines, wire.LogLine{At: entry.CreatedAt, Kind: "call", Text: call.Name + " " + call.Args})
+			}
+		}
+		if s.Result != nil {
+			lines = append(lines, wire.LogLine{At: entry.CreatedAt, Kind: "result", Text: s.Result.Text})
+		}
+	}
+	return lines
 }

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"clark/auth"
 	"clark/db"
+	"clark/server/core/gate"
 	"clark/server/platform/model"
 	"clark/server/wire"
 )
@@ -20,6 +20,7 @@ const (
 	// What the model reads of one result, and what the timeline shows of it.
 	maxResultBytes      = 48 << 10
 	maxShownResultBytes = 16 << 10
+	maxLiveOutputBytes  = 8 << 10
 )
 
 // Tool is something that the model can call.
@@ -29,22 +30,50 @@ type Tool struct {
 	Scope wire.Scope
 	// Label says in a few words what a call does, for people. args may be invalid.
 	Label func(args json.RawMessage) string
-	// Call returns the text that the model reads. A *wire.Error is read by the model
-	// too, as the call's failure; any other error is a fault of Clark's.
-	Call func(ctx context.Context, call Call) (string, error)
+	// Call returns what the model reads. A *wire.Error is read by the model too, as
+	// the call's failure. A *gate.Wait parks the turn, a *gate.End ends it, and any
+	// other error is a fault of Clark's.
+	Call func(ctx context.Context, call *Call) (gate.Outcome, error)
+	// Resumable means that Call can be called again for the same call, after a wait or
+	// a takeover, because it only reads or because its effects pass the gate.
+	Resumable bool
+	// Attended means that the tool is not offered to background runs.
+	Attended bool
 }
 
 // Call is one use of a tool.
 type Call struct {
-	ID             string
-	Args           json.RawMessage // A JSON object.
-	Caller         auth.Caller
-	ConversationID string
+	gate.Step
+	Args json.RawMessage // A JSON object.
+
+	turn  *turn
+	block wire.Block
+}
+
+// Print shows more of what a running call has printed.
+func (c *Call) Print(output string) {
+	shown := c.block.Result + output
+	c.block.Result = strings.ToValidUTF8(shown[max(0, len(shown)-maxLiveOutputBytes):], "")
+	c.block.OutputBytes += int64(len(output))
+	c.turn.reply.Put(c.block)
+}
+
+// Show adds a card to the reply.
+func (c *Call) Show(card wire.Block) { c.turn.reply.Put(card) }
+
+// ShowArgs replaces the arguments that the timeline shows for the call.
+func (c *Call) ShowArgs(args json.RawMessage) { c.block.Args = args }
+
+// PersonsWords returns the recent messages that the person themselves wrote.
+func (c *Call) PersonsWords() []string { return c.turn.personsWords }
+
+func (t *turn) offers(tool Tool) bool {
+	return t.attempt.Caller.Can(tool.Scope) && !(tool.Attended && t.attempt.Background())
 }
 
 func (t *turn) offered() (tools []model.Tool) {
 	for _, tool := range t.Tools {
-		if t.attempt.Caller.Can(tool.Scope) {
+		if t.offers(tool) {
 			tools = append(tools, tool.Tool)
 		}
 	}
@@ -58,52 +87,63 @@ func (t *turn) call(ctx context.Context, call model.Part) error {
 	if args[0] != '{' || !json.Valid(args) {
 		args, tool.Call = json.RawMessage("{}"), refusing("the arguments are not a JSON object, so nothing was run")
 	}
-	block := wire.Block{
+	use := &Call{Step: gate.Step{Attempt: t.attempt, Key: call.CallID}, Args: args, turn: t, block: wire.Block{
 		Type: wire.BlockTool, ToolCallID: call.CallID, Name: call.Name, Label: wire.Cut(tool.Label(args), 200),
 		Args: args, Status: wire.StatusRunning, StartedAt: time.Now().UTC(),
-	}
-	if t.progress.began == call.CallID {
-		return t.answer(ctx, block, model.Interrupted, true)
-	}
-	t.reply.Put(block)
-	if err := t.record(ctx, step{Began: call.CallID}); err != nil {
-		return err
+	}}
+	switch resumed := t.progress.began == call.CallID; {
+	case resumed && !tool.Resumable:
+		return use.answer(ctx, gate.Outcome{Text: model.Interrupted, Failed: true})
+	case !resumed:
+		t.reply.Put(use.block)
+		if err := cmp.Or(t.record(ctx, step{Began: call.CallID}), ctx.Err()); err != nil {
+			return err
+		}
 	}
 
-	var text string
-	err := ctx.Err()
-	if err == nil {
-		text, err = tool.Call(ctx, Call{ID: call.CallID, Args: args, Caller: t.attempt.Caller, ConversationID: t.attempt.ConversationID})
-	}
+	outcome, err := tool.Call(ctx, use)
 	if refusal, ok := errors.AsType[*wire.Error](err); ok {
-		return t.answer(ctx, block, refusal.Message, true)
+		outcome, err = gate.Outcome{Text: refusal.Message, Failed: true}, nil
+	}
+	if wait, ok := errors.AsType[*gate.Wait](err); ok && wait.Card != nil {
+		use.block.Status, use.block.Result = wire.StatusWaiting, abridge(wait.Output, maxShownResultBytes)
+		t.reply.Put(use.block)
+	}
+	if end, ok := errors.AsType[*gate.End](err); ok && end.Result != "" {
+		return cmp.Or(use.answer(ctx, gate.Outcome{Text: end.Result, Failed: true}), err)
 	}
 	if err != nil {
 		return fmt.Errorf("call %s: %w", call.Name, err)
 	}
-	return t.answer(ctx, block, text, false)
+	return use.answer(ctx, outcome)
 }
 
 func (t *turn) find(name string) Tool {
-	if i := slices.IndexFunc(t.Tools, func(tool Tool) bool { return tool.Name == name && t.attempt.Caller.Can(tool.Scope) }); i >= 0 {
+	i := slices.IndexFunc(t.Tools, func(tool Tool) bool { return tool.Name == name })
+	if i >= 0 && t.offers(t.Tools[i]) {
 		return t.Tools[i]
 	}
-	return Tool{Label: func(json.RawMessage) string { return name }, Call: refusing("there is no tool of that name here")}
+	reason := "there is no tool of that name here"
+	if i >= 0 && !t.attempt.Caller.Can(t.Tools[i].Scope) {
+		reason = fmt.Sprintf("nothing was run: this turn came from a token without the scope %q", t.Tools[i].Scope)
+	}
+	return Tool{Label: func(json.RawMessage) string { return name }, Call: refusing(reason)}
 }
 
-func refusing(reason string) func(context.Context, Call) (string, error) {
-	return func(context.Context, Call) (string, error) { return "", wire.Invalid("%s", reason) }
+func refusing(reason string) func(context.Context, *Call) (gate.Outcome, error) {
+	return func(context.Context, *Call) (gate.Outcome, error) { return gate.Outcome{}, wire.Invalid("%s", reason) }
 }
 
-func (t *turn) answer(ctx context.Context, block wire.Block, text string, failed bool) error {
-	block.Status, block.Result, block.EndedAt = wire.StatusDone, abridge(text, maxShownResultBytes), time.Now().UTC()
-	if failed {
+func (c *Call) answer(ctx context.Context, outcome gate.Outcome) error {
+	t, block := c.turn, c.block
+	block.Status, block.Result, block.EndedAt = wire.StatusDone, abridge(outcome.Text, maxShownResultBytes), time.Now().UTC()
+	if outcome.Failed {
 		block.Status = wire.StatusFailed
 	}
 	t.reply.Put(block)
-	result := model.Part{Kind: model.ToolResult, CallID: block.ToolCallID, Name: block.Name, Text: abridge(text, maxResultBytes), Failed: failed}
-	fingerprint := fingerprintOf(block.Name, block.Args, result.Text)
-	if t.progress.repeats[fingerprint]+1 >= warnAtRepeats {
+	result := model.Part{Kind: model.ToolResult, CallID: block.ToolCallID, Name: block.Name, Text: abridge(outcome.Text, maxResultBytes), Failed: outcome.Failed}
+	fingerprint := fingerprintOf(block.Name, c.Args, result.Text)
+	if t.progress.repeatsOf(fingerprint) >= warnAtRepeats {
 		result.Text += repeatWarning
 	}
 	return t.record(ctx, step{Result: &result, Fingerprint: fingerprint})

@@ -8,6 +8,7 @@ import (
 
 	"clark/db"
 	"clark/server/core/chat"
+	"clark/server/core/gate"
 	"clark/server/core/pool"
 	"clark/server/core/run"
 	"clark/server/platform/model"
@@ -28,6 +29,8 @@ type turn struct {
 	reply    *chat.Writer
 	history  []model.Message // The stored messages, this turn's own included.
 	progress *progress
+
+	personsWords []string
 }
 
 // Work carries out one attempt at a turn.
@@ -41,11 +44,17 @@ func (a *Agent) Work(ctx context.Context, attempt *run.Attempt) error {
 	end, err := t.converse(ctx)
 	if err != nil {
 		fault, modelFailed := errors.AsType[*model.Error](err)
+		wait, waits := errors.AsType[*gate.Wait](err)
+		_, cutOff := errors.AsType[*gate.End](err)
 		switch cause := context.Cause(ctx); {
 		case errors.Is(cause, run.ErrStopped):
-			end = stopped()
+			end = t.stopped()
 		case errors.Is(cause, run.ErrGaveUp):
 			end = failed(&model.Error{Fault: wire.FaultInternal})
+		case waits:
+			return t.park(ctx, wait)
+		case cutOff:
+			end = ending{status: wire.TaskStopped, resolution: wire.ResolutionModel}
 		case modelFailed:
 			end = failed(fault)
 		default:
@@ -85,6 +94,12 @@ func (a *Agent) load(ctx context.Context, attempt *run.Attempt) (*turn, error) {
 		}
 	}
 	t := &turn{Config: &a.config, attempt: attempt, history: window(said)}
+	for _, s := range said {
+		// A background run's goal has the person's origin, but a model wrote it.
+		if s.Origin == wire.OriginPerson && !attempt.Background() && len(s.Messages) == 1 {
+			t.personsWords = append(t.personsWords, s.Messages[0].Parts[0].Text)
+		}
+	}
 	if t.progress, err = replay(journal); err != nil {
 		return nil, err
 	}
@@ -104,6 +119,10 @@ func window(said []chat.Said) (history []model.Message) {
 }
 
 func (t *turn) converse(ctx context.Context) (ending, error) {
+	// What the person approved runs whether or not a model is there to hear of it.
+	if err := t.answerCalls(ctx); err != nil {
+		return ending{}, err
+	}
 	choice, err := t.Pool.Choose(ctx, t.attempt.Caller.UserID)
 	if err != nil {
 		return ending{}, err
@@ -140,7 +159,8 @@ func (t *turn) converse(ctx context.Context) (ending, error) {
 
 func (t *turn) answerCalls(ctx context.Context) error {
 	for len(t.progress.calls) > 0 {
-		if err := ctx.Err(); err != nil {
+		// A call that has begun is resumed even to be stopped, since it may be running still.
+		if err := ctx.Err(); err != nil && t.progress.began == "" {
 			return err
 		}
 		if err := t.call(ctx, t.progress.calls[0]); err != nil {
@@ -158,7 +178,7 @@ func (t *turn) answerCalls(ctx context.Context) error {
 func (t *turn) ask(ctx context.Context, choice *pool.Choice) (pool.Answer, error) {
 	return t.Pool.Ask(ctx, choice, pool.Question{
 		UserID: t.attempt.Caller.UserID, RunID: t.attempt.ID, CacheKey: t.attempt.ConversationID,
-		System: systemPrompt(t.Origin), History: slices.Concat(t.history, t.progress.unsettled), Tools: t.offered(),
+		System: systemPrompt(t.Origin, t.attempt.Background()), History: slices.Concat(t.history, t.progress.unsettled), Tools: t.offered(),
 		Restart: t.reply.Rewind,
 		Emit: func(delta model.Delta) {
 			if delta.Kind == model.Reasoning {

@@ -59,6 +59,17 @@ func (s *Service) Create(ctx context.Context, caller auth.Caller, in wire.Create
 	return s.conversationOf(row), nil
 }
 
+// CreateBeneath starts the unlisted conversation of a background run, and returns its id.
+func CreateBeneath(ctx context.Context, tx *db.Tx, parentID, title string) (string, error) {
+	row, err := store.New(tx).CreateConversation(ctx, store.CreateConversationParams{
+		ConversationID: db.NewID("conv"), Title: titleOf(title, maxTitleLength), ParentID: &parentID,
+	})
+	return row.ConversationID, err
+}
+
+// Title is the name that a message's text gives to a conversation or a run.
+func Title(text string) string { return titleOf(text, derivedTitleLength) }
+
 // List returns the caller's conversations, last updated first.
 func (s *Service) List(ctx context.Context, caller auth.Caller, page wire.Page) (wire.Conversations, error) {
 	rows, next, err := db.List(page, func(after db.Cursor, size int32) ([]store.Conversation, error) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"clark/auth"
@@ -36,7 +37,7 @@ func (s *Service) Delete(ctx context.Context, caller auth.Caller, in wire.Delete
 		if err != nil {
 			return err
 		}
-		if err := RequireIdle(ctx, tx, in.ConversationID); err != nil {
+		if err := requireIdle(ctx, tx, in.ConversationID); err != nil {
 			return err
 		}
 		if in.Body.DeletionPermit == "" {
@@ -76,10 +77,10 @@ func (s *Service) Confirm(_ context.Context, caller auth.Caller, in wire.Confirm
 	return wire.IntentConfirmed{Granted: true, Decision: wire.IntentDecision{Kind: "intent", Intent: intent}}, err
 }
 
-// RequireIdle refuses while a conversation has unfinished runs.
-func RequireIdle(ctx context.Context, tx *db.Tx, conversationID string) error {
+// requireIdle refuses while a run in or beneath a conversation is at work or about to be.
+func requireIdle(ctx context.Context, tx *db.Tx, conversationID string) error {
 	unfinished, err := run.Unfinished(ctx, tx, conversationID)
-	if err == nil && len(unfinished) > 0 {
+	if slices.ContainsFunc(unfinished, func(r run.Run) bool { return r.Status != wire.TaskParked }) {
 		return wire.Conflict(wire.CodeConversationBusy, "Clark is still working in this conversation: stop it, or wait until it has finished")
 	}
 	return err

@@ -20,8 +20,33 @@ func (s *Service) AddQuestion(ctx context.Context, tx *db.Tx, turn run.Run, text
 	tx.AfterCommit(func() { s.announceList(tx.UserID) })
 	return s.append(ctx, tx, []wire.Block{wire.TextBlock(wire.FormatPlain, text)}, store.AppendMessageParams{
 		ConversationID: turn.ConversationID, MessageID: db.NewID("msg"), Role: string(wire.RoleUser), RunID: turn.ID,
-		Origin: string(turn.Caller.Origin), Queued: turn.Status == wire.TaskQueued, Title: titleOf(text, derivedTitleLength),
+		Origin: string(turn.Caller.Origin), Queued: turn.Status == wire.TaskQueued, Title: Title(text),
 	})
+}
+
+// AddCard appends a message of one card that a run has for a conversation, outside
+// any reply. transcript is what a model is to read of it.
+func (s *Service) AddCard(ctx context.Context, tx *db.Tx, conversationID, runID string, card wire.Block, transcript ...model.Message) error {
+	encoded, err := json.Marshal(append([]model.Message{}, transcript...))
+	if err != nil {
+		return err
+	}
+	tx.AfterCommit(func() { s.announceList(tx.UserID) })
+	_, err = s.append(ctx, tx, []wire.Block{card}, store.AppendMessageParams{
+		ConversationID: conversationID, MessageID: db.NewID("msg"), Role: string(wire.RoleAssistant), RunID: runID, Transcript: encoded,
+	})
+	return err
+}
+
+// Touch tells a conversation's watchers to read it again, because a card's status changed.
+func (s *Service) Touch(ctx context.Context, tx *db.Tx, conversationID string) error {
+	return s.touch(ctx, tx, conversationID, "")
+}
+
+func (s *Service) touch(ctx context.Context, tx *db.Tx, conversationID, endedDraft string) error {
+	cursor, err := store.New(tx).Touch(ctx, store.TouchParams{ConversationID: conversationID, EndsDraft: endedDraft != ""})
+	tx.AfterCommit(func() { s.publish(tx.UserID, conversationID, news{Cursor: cursor, Settled: endedDraft}) })
+	return err
 }
 
 func (s *Service) append(ctx context.Context, tx *db.Tx, blocks []wire.Block, message store.AppendMessageParams) (cursor int64, err error) {
@@ -52,7 +77,7 @@ func (s *Service) Admit(ctx context.Context, tx *db.Tx, turn run.Run) error {
 // ReplaceFrom takes one of the person's messages, and all after it, out of the
 // conversation. The rows stay until the conversation is deleted.
 func ReplaceFrom(ctx context.Context, tx *db.Tx, conversationID, messageID string) error {
-	if err := RequireIdle(ctx, tx, conversationID); err != nil {
+	if err := requireIdle(ctx, tx, conversationID); err != nil {
 		return err
 	}
 	replaced, err := store.New(tx).ReplaceFrom(ctx, store.ReplaceFromParams{ConversationID: conversationID, MessageID: messageID})
@@ -82,8 +107,8 @@ func (s *Service) Queued(ctx context.Context, q db.Querier, conversationID strin
 }
 
 // OfRun returns the message that began a run and those that it wrote.
-func (s *Service) OfRun(ctx context.Context, q db.Querier, runID string) ([]wire.Message, error) {
-	rows, err := store.New(q).MessagesOfRun(ctx, runID)
+func (s *Service) OfRun(ctx context.Context, q db.Querier, r run.Run) ([]wire.Message, error) {
+	rows, err := store.New(q).MessagesOfRun(ctx, store.MessagesOfRunParams{RunID: r.ID, ConversationID: r.ConversationID})
 	return messagesOf(s, rows, err)
 }
 
@@ -116,6 +141,7 @@ func messagesOf[Row messageRow](s *Service, rows []Row, err error) ([]wire.Messa
 type Said struct {
 	Sequence int64
 	RunID    string
+	Origin   wire.Origin // Of a message that began a turn.
 	Messages []model.Message
 }
 
@@ -125,7 +151,7 @@ func History(ctx context.Context, q db.Querier, conversationID string, limit int
 	rows, err := store.New(q).History(ctx, store.HistoryParams{ConversationID: conversationID, Size: int32(limit)})
 	slices.Reverse(rows)
 	return db.Map(rows, func(row store.HistoryRow) Said {
-		said := Said{Sequence: row.Sequence, RunID: row.RunID}
+		said := Said{Sequence: row.Sequence, RunID: row.RunID, Origin: wire.Origin(row.Origin)}
 		var message wire.Message
 		switch {
 		case row.Transcribed && json.Unmarshal(row.Content, &said.Messages) != nil:

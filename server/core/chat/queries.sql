@@ -1,11 +1,11 @@
 -- name: CreateConversation :one
-INSERT INTO conversations (conversation_id, title) VALUES ($1, $2) RETURNING *;
+INSERT INTO conversations (conversation_id, title, parent_id) VALUES ($1, $2, $3) RETURNING *;
 
 -- name: Conversation :one
 SELECT * FROM conversations WHERE conversation_id = $1;
 
 -- name: Conversations :many
-SELECT * FROM conversations WHERE (updated_at, conversation_id) < (@at::timestamptz, @id::text)
+SELECT * FROM conversations WHERE parent_id IS NULL AND (updated_at, conversation_id) < (@at::timestamptz, @id::text)
 ORDER BY updated_at DESC, conversation_id DESC LIMIT @size;
 
 -- name: RenameConversation :one
@@ -71,10 +71,10 @@ WHERE conversation_id = $1 AND NOT replaced AND sequence IS NULL ORDER BY create
 
 -- name: MessagesOfRun :many
 SELECT message_id, conversation_id, sequence, role, blocks, run_id, origin, created_at FROM messages
-WHERE run_id = $1 ORDER BY sequence;
+WHERE run_id = $1 AND conversation_id = $2 ORDER BY sequence;
 
 -- name: History :many
-SELECT sequence::bigint, run_id, (transcript IS NOT NULL)::boolean AS transcribed, coalesce(transcript, blocks)::json AS content
+SELECT sequence::bigint, run_id, origin, (transcript IS NOT NULL)::boolean AS transcribed, coalesce(transcript, blocks)::json AS content
 FROM messages WHERE conversation_id = $1 AND NOT replaced AND sequence IS NOT NULL ORDER BY messages.sequence DESC LIMIT @size;
 
 -- name: SaveDraft :exec
@@ -84,3 +84,8 @@ ON CONFLICT (user_id, conversation_id) DO UPDATE SET draft = excluded.draft;
 -- name: Checkpoint :one
 SELECT change_count, draft FROM conversations LEFT JOIN drafts USING (user_id, conversation_id)
 WHERE conversations.conversation_id = $1;
+
+-- name: Touch :one
+WITH draft AS (DELETE FROM drafts WHERE drafts.conversation_id = @conversation_id AND @ends_draft::boolean)
+UPDATE conversations SET change_count = change_count + 1 WHERE conversations.conversation_id = @conversation_id
+RETURNING change_count;

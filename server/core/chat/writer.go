@@ -156,6 +156,7 @@ func (w *Writer) Commit(ctx context.Context, fn func(context.Context, *db.Tx) er
 
 // Settle accepts the reply as a message, in one transaction with fn. transcript is
 // what a model is to read of it. Anything written afterwards begins another message.
+// A reply without blocks leaves none.
 func (w *Writer) Settle(ctx context.Context, transcript []model.Message, fn func(context.Context, *db.Tx) error) error {
 	encoded, err := json.Marshal(append([]model.Message{}, transcript...))
 	if err != nil {
@@ -165,10 +166,15 @@ func (w *Writer) Settle(ctx context.Context, transcript []model.Message, fn func
 	defer w.saving.Unlock()
 	draft := w.firmDraft()
 	err = w.attempt.Tx(ctx, func(ctx context.Context, tx *db.Tx) error {
-		_, err := w.service.append(ctx, tx, append([]wire.Block{}, draft.Blocks...), store.AppendMessageParams{
-			ConversationID: w.attempt.ConversationID, MessageID: draft.MessageID, Role: string(wire.RoleAssistant),
-			RunID: draft.RunID, Transcript: encoded, EndsDraft: true,
-		})
+		var err error
+		if len(draft.Blocks) == 0 {
+			err = w.service.touch(ctx, tx, w.attempt.ConversationID, draft.MessageID)
+		} else {
+			_, err = w.service.append(ctx, tx, draft.Blocks, store.AppendMessageParams{
+				ConversationID: w.attempt.ConversationID, MessageID: draft.MessageID, Role: string(wire.RoleAssistant),
+				RunID: draft.RunID, Transcript: encoded, EndsDraft: true,
+			})
+		}
 		if err != nil {
 			return err
 		}
@@ -278,6 +284,10 @@ func (w *Writer) publish() {
 
 func (w *Writer) edit(e edit) {
 	w.draft.apply(e)
+	// A command's output replaces its block many times in one batch.
+	if n := len(w.edits); n > 0 && e.Block != nil && w.edits[n-1].At == e.At && w.edits[n-1].Block != nil {
+		w.edits = w.edits[:n-1]
+	}
 	w.edits = append(w.edits, e)
 }
 

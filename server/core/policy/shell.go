@@ -11,9 +11,9 @@ import (
 )
 
 const (
-	// unknownWord stands for a word whose value only running would show. No real
-	// argument can hold a NUL.
-	unknownWord = "\x00"
+	// unknownWord stands for a word whose value only running would show. It is
+	// no character, and a line that holds it is opaque.
+	unknownWord = "\uFFFF"
 
 	maxNesting = 8
 	// The parser recurses, so what it is given is bounded.
@@ -66,7 +66,7 @@ func (r *reader) script(text string) {
 	r.depth++
 	defer func() { r.depth-- }()
 	openings := strings.Count(text, "(") + strings.Count(text, "{") + strings.Count(text, "[")
-	if r.depth > maxNesting || len(text) > maxLineLength || openings > maxOpenings || strings.ContainsAny(text, unknownWord+"\r") {
+	if r.depth > maxNesting || len(text) > maxLineLength || openings > maxOpenings || strings.ContainsAny(text, unknownWord+"\x00\r") {
 		r.opaque() // Bash and the parser disagree about carriage returns.
 		return
 	}

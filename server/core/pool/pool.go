@@ -93,6 +93,26 @@ func (p *Pool) Choose(ctx context.Context, userID string) (*Choice, error) {
 	if db.NoRows(err) {
 		return p.operator, nil
 	}
+	return p.choiceOf(ctx, row, err)
+}
+
+// ChooseProfile returns one profile's model, or nil if there is none. An empty id
+// is the same as Choose.
+func (p *Pool) ChooseProfile(ctx context.Context, userID, profileID string) (*Choice, error) {
+	switch profileID {
+	case "":
+		return p.Choose(ctx, userID)
+	case wire.OperatorProfileID:
+		return p.operator, nil
+	}
+	row, err := store.New(p.db.As(userID)).Profile(ctx, profileID)
+	if db.NoRows(err) {
+		return nil, nil
+	}
+	return p.choiceOf(ctx, row, err)
+}
+
+func (p *Pool) choiceOf(ctx context.Context, row store.ModelProfile, err error) (*Choice, error) {
 	if err != nil {
 		return nil, err
 	}

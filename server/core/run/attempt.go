@@ -61,8 +61,9 @@ func (a *Attempt) Tx(ctx context.Context, fn func(context.Context, *db.Tx) error
 
 // Step is one entry of a run's journal.
 type Step struct {
-	Kind string
-	Data json.RawMessage
+	Kind      string
+	Data      json.RawMessage
+	CreatedAt time.Time
 }
 
 // Record adds a step to the journal.
@@ -79,16 +80,35 @@ func (a *Attempt) Journal(ctx context.Context, tx *db.Tx) ([]Step, error) {
 	if a.Epoch == 1 {
 		return nil, nil
 	}
-	rows, err := store.New(tx).Steps(ctx, a.ID)
+	return Journal(ctx, tx, a.ID)
+}
+
+// Journal returns a run's steps, in order.
+func Journal(ctx context.Context, q db.Querier, runID string) ([]Step, error) {
+	rows, err := store.New(q).Steps(ctx, runID)
 	return db.Map(rows, func(row store.StepsRow) Step { return Step(row) }), err
 }
 
 // Finish ends the run with tx, and lets the next of its lane start.
 func (a *Attempt) Finish(ctx context.Context, tx *db.Tx, status wire.TaskStatus, outcome string) error {
+	return a.leave(ctx, tx, store.LeaveParams{Status: string(status), Outcome: outcome})
+}
+
+// Park sets the run aside with tx until it is woken, or until a time if that is not zero.
+func (a *Attempt) Park(ctx context.Context, tx *db.Tx, until time.Time) error {
+	leave := store.LeaveParams{Status: string(wire.TaskParked)}
+	if !until.IsZero() {
+		leave.WakeAt = &until
+	}
+	return a.leave(ctx, tx, leave)
+}
+
+func (a *Attempt) leave(ctx context.Context, tx *db.Tx, leave store.LeaveParams) error {
 	tx.AfterCommit(func() { a.left = true })
+	a.engine.announce(tx)
 	queries := store.New(tx)
-	_, err := queries.Leave(ctx, store.LeaveParams{RunID: a.ID, Epoch: a.Epoch, Status: string(status), Outcome: outcome})
-	if err != nil {
+	leave.RunID, leave.Epoch = a.ID, a.Epoch
+	if _, err := queries.Leave(ctx, leave); err != nil {
 		return err
 	}
 	next, err := queries.PromoteNext(ctx, a.Lane)

@@ -29,7 +29,7 @@ const (
 	maxMishaps = 5
 )
 
-// Work carries out one attempt at a run, and ends it with Attempt.Finish. If it
+// Work carries out one attempt at a run, and leaves it with Finish or Park. If it
 // returns without doing so, the run is attempted again.
 type Work func(ctx context.Context, attempt *Attempt) error
 
@@ -112,6 +112,7 @@ func (e *Engine) Run(ctx context.Context, kinds map[string]Work, ready func()) e
 	loops.Go(func() { lease.keep(background) })
 	loops.Go(func() { e.hearStops(background) })
 	loops.Go(func() { e.keepReaping(ctx, lease) })
+	loops.Go(func() { e.every(ctx, reapInterval, "wake parked runs", func() error { return e.wakeDue(ctx) }) })
 	if err := e.jobs.Start(background); err != nil {
 		return fmt.Errorf("start the job queue: %w", err)
 	}
@@ -150,6 +151,7 @@ func (e *Engine) work(jobCtx context.Context, j job) error {
 	}
 	attempt.Run, attempt.Epoch = runOf(row), row.Epoch
 	attempt.claimed.Store(row.Epoch)
+	e.bus.Publish(runsTopic(j.UserID), nil)
 	switch {
 	case row.StopRequested:
 		cancel(ErrStopped)

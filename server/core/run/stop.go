@@ -5,29 +5,42 @@ import (
 
 	"clark/db"
 	"clark/server/core/run/internal/store"
+	"clark/server/wire"
 )
 
 // A stop is a flag on the row, and the run's own work honours it and ends the run.
 // The owner hears at once over the bus, or else when it next renews its lease.
+// A parked run is due at once, and so is woken to do that.
 
-// StopLane stops the run that has the lane, and leaves those queued behind it.
+var unfinished = []string{string(wire.TaskQueued), string(wire.TaskReady), string(wire.TaskRunning), string(wire.TaskParked)}
+
+// StopLane stops the run that has the lane, or if none has, those parked in it. The
+// ones queued behind go on.
 func (e *Engine) StopLane(ctx context.Context, tx *db.Tx, lane string) ([]Run, error) {
-	rows, err := store.New(tx).StopLane(ctx, lane)
-	return e.announceStops(tx, rows), err
+	stopped, err := e.stop(ctx, tx, store.StopParams{Lane: lane, Statuses: []string{string(wire.TaskReady), string(wire.TaskRunning)}})
+	if err != nil || len(stopped) > 0 {
+		return stopped, err
+	}
+	return e.stop(ctx, tx, store.StopParams{Lane: lane, Statuses: []string{string(wire.TaskParked)}})
 }
 
-// StopAll stops every unfinished run of the person, queued ones too.
+// StopRun stops one run, if it has not ended.
+func (e *Engine) StopRun(ctx context.Context, tx *db.Tx, r Run) ([]Run, error) {
+	return e.stop(ctx, tx, store.StopParams{RunID: r.ID, Statuses: unfinished})
+}
+
+// StopAll stops every unfinished run of the person.
 func (e *Engine) StopAll(ctx context.Context, tx *db.Tx) ([]Run, error) {
-	return e.StopStartedBy(ctx, tx, "")
+	return e.stop(ctx, tx, store.StopParams{Statuses: unfinished})
 }
 
 // StopStartedBy stops every unfinished run that a token started.
 func (e *Engine) StopStartedBy(ctx context.Context, tx *db.Tx, tokenID string) ([]Run, error) {
-	rows, err := store.New(tx).StopAll(ctx, tokenID)
-	return e.announceStops(tx, rows), err
+	return e.stop(ctx, tx, store.StopParams{TokenID: tokenID, Statuses: unfinished})
 }
 
-func (e *Engine) announceStops(tx *db.Tx, rows []store.Run) []Run {
+func (e *Engine) stop(ctx context.Context, tx *db.Tx, which store.StopParams) ([]Run, error) {
+	rows, err := store.New(tx).Stop(ctx, which)
 	tx.AfterCommit(func() {
 		for _, row := range rows {
 			if row.Owner != "" {
@@ -35,7 +48,7 @@ func (e *Engine) announceStops(tx *db.Tx, rows []store.Run) []Run {
 			}
 		}
 	})
-	return db.Map(rows, runOf)
+	return db.Map(rows, runOf), err
 }
 
 func stopTopic(nodeID string) string { return "stop/" + nodeID }

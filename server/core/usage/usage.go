@@ -40,3 +40,13 @@ func Record(ctx context.Context, q db.Querier, runID, profileID, modelName strin
 	}
 	return nil
 }
+
+// OfRun adds up a run's calls.
+func OfRun(ctx context.Context, q db.Querier, runID string) (wire.TaskUsage, error) {
+	row, err := store.New(q).OfRun(ctx, runID)
+	total := wire.TaskUsage{Calls: row.Calls, InputTokens: row.InputTokens, OutputTokens: row.OutputTokens}
+	if row.Priced == row.Calls {
+		total.Cost = &row.Cost
+	}
+	return total, err
+}

@@ -1,5 +1,6 @@
 // Package timeline shows a conversation as it stands, and follows a turn to its end.
-// It joins stored messages with the reply being written and the runs at work.
+// It joins stored messages with the reply being written, the runs at work and what
+// has become of each card.
 package timeline
 
 import (
@@ -7,11 +8,13 @@ import (
 	"context"
 	"encoding/json"
 	"math"
+	"slices"
 
 	"clark/auth"
 	"clark/db"
 	"clark/server/core/agent"
 	"clark/server/core/chat"
+	"clark/server/core/gate"
 	"clark/server/core/run"
 	"clark/server/wire"
 )
@@ -23,11 +26,13 @@ type Service struct {
 	db    *db.DB
 	chat  *chat.Service
 	agent *agent.Agent
+	gate  *gate.Gate
+	runs  *run.Engine
 }
 
 // New returns the service.
-func New(database *db.DB, chats *chat.Service, clark *agent.Agent) *Service {
-	return &Service{db: database, chat: chats, agent: clark}
+func New(database *db.DB, chats *chat.Service, clark *agent.Agent, effects *gate.Gate, runs *run.Engine) *Service {
+	return &Service{db: database, chat: chats, agent: clark, gate: effects, runs: runs}
 }
 
 // Read returns a page of one of the caller's conversations.
@@ -57,10 +62,29 @@ func (s *Service) read(ctx context.Context, tx *db.Tx, in wire.ReadTimeline) (wi
 	}
 	unfinished, err := run.Unfinished(ctx, tx, in.ConversationID)
 	page.ActiveTaskIDs = db.Map(unfinished, func(r run.Run) string { return r.ID })
-	if err == nil && len(unfinished) > 0 && !page.HasNewer {
+	page.Replying = slices.ContainsFunc(unfinished, func(r run.Run) bool { return r.ConversationID == in.ConversationID && r.Status != wire.TaskParked })
+	if err == nil && page.Replying && !page.HasNewer {
 		err = s.addUnaccepted(ctx, tx, &page)
 	}
-	return page, err
+	if err != nil {
+		return wire.Timeline{}, err
+	}
+	return page, updateCards(ctx, tx, page.Messages)
+}
+
+func updateCards(ctx context.Context, tx *db.Tx, messages []wire.Message) error {
+	for _, message := range messages {
+		for i, block := range message.Blocks {
+			if block.Type == wire.BlockTask && !wire.TaskStatus(block.Status).Ended() {
+				task, err := run.Get(ctx, tx, block.TaskID)
+				if err != nil && wire.CodeOf(err) != wire.CodeNotFound {
+					return err
+				}
+				message.Blocks[i].Status = string(cmp.Or(task.Status, wire.TaskStopped))
+			}
+		}
+	}
+	return gate.Update(ctx, tx, messages)
 }
 
 func (s *Service) addAccepted(ctx context.Context, tx *db.Tx, in wire.ReadTimeline, header chat.Header, page *wire.Timeline) (err error) {

@@ -1,7 +1,6 @@
 package timeline
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -21,11 +20,11 @@ const (
 	replyWindow = 50
 	// followPatience is how long a follower trusts a silent bus.
 	followPatience = 2 * time.Second
-	// stopPatience is how long Stop waits for the partial reply to be stored.
-	stopPatience = 3 * time.Second
+	// awaitPatience is how long a stop or a decision waits to show its result.
+	awaitPatience = 3 * time.Second
 )
 
-// Ask sends a message and returns when its turn has ended, or at once if it queued.
+// Ask sends a message and returns when its turn has ended or parked, or at once if it queued.
 func (s *Service) Ask(ctx context.Context, caller auth.Caller, in wire.SendMessage) (wire.Reply, error) {
 	f, err := s.send(ctx, caller, in)
 	if err != nil {
@@ -65,12 +64,19 @@ func (s *Service) Stop(ctx context.Context, caller auth.Caller, in wire.StopRepl
 	if err != nil || len(stopped) == 0 {
 		return wire.Stopped{}, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, stopPatience)
-	defer cancel()
-	f := s.join(ctx, stopped[0])
-	defer f.watcher.Close()
-	_, _ = f.follow(ctx, nil) // The stop is committed, whether or not it is seen through.
+	s.await(ctx, stopped[0], true)
 	return wire.Stopped{Stopped: true}, nil
+}
+
+// await gives a run a moment to come to rest, or to end, after a change that is
+// committed whether or not it does.
+func (s *Service) await(ctx context.Context, turn run.Run, toEnd bool) {
+	ctx, cancel := context.WithTimeout(ctx, awaitPatience)
+	defer cancel()
+	f := s.join(ctx, turn)
+	defer f.watcher.Close()
+	f.toEnd = toEnd
+	_, _ = f.follow(ctx, nil)
 }
 
 // follower follows one turn.
@@ -79,6 +85,7 @@ type follower struct {
 	watcher *chat.Watcher
 	turn    run.Run
 	late    bool // The turn may have begun before the watch did.
+	toEnd   bool // Parking is not far enough.
 }
 
 // send watches first, so that the first words need no query.
@@ -118,7 +125,7 @@ func (f *follower) stream(ctx context.Context) wire.Stream {
 	}
 }
 
-// follow returns the turn's reply once it has ended, and meanwhile tells what it
+// follow returns the turn's reply once it is at rest, and meanwhile tells what it
 // writes, if there is anyone to tell.
 func (f *follower) follow(ctx context.Context, teller *teller) (wire.Reply, error) {
 	check := f.late
@@ -131,7 +138,7 @@ func (f *follower) follow(ctx context.Context, teller *teller) (wire.Reply, erro
 		var err error
 		if check {
 			var reply wire.Reply
-			if reply, err = f.catchUp(ctx, teller); err == nil && !reply.Pending() {
+			if reply, err = f.catchUp(ctx, teller); err == nil && (reply.Status.Ended() || reply.AtRest() && !f.toEnd) {
 				return reply, nil
 			}
 		}
@@ -186,8 +193,10 @@ func (f *follower) reply(ctx context.Context) (reply wire.Reply, own []wire.Mess
 			return err
 		}
 		reply = wire.Reply{Accepted: true, TaskID: turn.ID, Status: turn.Status, Resolution: wire.Resolution(turn.Outcome)}
-		if reply.Pending() {
-			reply.Resolution = cmp.Or(reply.Resolution, wire.ResolutionQueued)
+		if turn.Status == wire.TaskParked {
+			reply.Resolution = wire.ResolutionParked
+		} else if reply.Pending() {
+			reply.Resolution = wire.ResolutionQueued
 		}
 		reply.Timeline, own, err = f.pageAround(ctx, tx, turn)
 		return err
@@ -206,7 +215,7 @@ func (f *follower) pageAround(ctx context.Context, tx *db.Tx, turn run.Run) (pag
 	if len(own) > 0 && (own[0].Role == wire.RoleUser || !page.HasOlder) {
 		return page, own, nil
 	}
-	if own, err = f.chat.OfRun(ctx, tx, turn.ID); err != nil || len(own) == 0 {
+	if own, err = f.chat.OfRun(ctx, tx, turn); err != nil || len(own) == 0 {
 		return page, own, err
 	}
 	first, last := own[0].Sequence, own[len(own)-1].Sequence

@@ -90,6 +90,8 @@ type Part struct {
 	// it is a JSON object.
 	Args   string `json:"args,omitempty"`
 	Failed bool   `json:"failed,omitempty"`
+	// Provisional marks a result that only says why the real one has not come yet.
+	Provisional bool `json:"provisional,omitempty"`
 	// Opaque is what the adapter must send back with this part, such as a signature.
 	Opaque json.RawMessage `json:"opaque,omitempty"`
 }

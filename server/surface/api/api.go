@@ -15,7 +15,9 @@ import (
 	"clark/auth"
 	"clark/db"
 	"clark/server/core/chat"
+	"clark/server/core/gate"
 	"clark/server/core/pool"
+	"clark/server/core/prefs"
 	"clark/server/core/run"
 	"clark/server/feature/account"
 	"clark/server/feature/timeline"
@@ -37,7 +39,9 @@ type Config struct {
 	Auth     *auth.Service
 	Account  *account.Service
 	Chat     *chat.Service
+	Gate     *gate.Gate
 	Pool     *pool.Pool
+	Prefs    *prefs.Service
 	Runs     *run.Engine
 	Timeline *timeline.Service
 }
@@ -80,6 +84,7 @@ func New(config Config) *API {
 	a.accountRoutes()
 	a.adminRoutes()
 	a.conversationRoutes()
+	a.controlRoutes()
 	a.modelRoutes()
 	return a
 }

@@ -29,6 +29,7 @@ var eventTypes = []wire.Event{
 	{Name: wire.EventDelta, Data: wire.Delta{}},
 	{Name: wire.EventReasoning, Data: wire.Delta{}},
 	{Name: wire.EventToolStart, Data: wire.ToolStart{}},
+	{Name: wire.EventToolOutput, Data: wire.ToolOutput{}},
 	{Name: wire.EventToolEnd, Data: wire.ToolEnd{}},
 	{Name: wire.EventRewind, Data: wire.Rewind{}},
 	{Name: wire.EventDone, Data: wire.Reply{}},

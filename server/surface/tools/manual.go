@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"clark/server/core/agent"
+	"clark/server/core/gate"
 	"clark/server/core/manual"
 	"clark/server/wire"
 )
@@ -21,15 +22,15 @@ func SearchManual(docs *manual.Manual) agent.Tool {
 		description: "Search Clark's own manual: connecting AI tools, the API, the CLI, models, passkeys, limits and running a server.",
 		scope:       wire.ScopeChat,
 		label:       func(a args) string { return a.Query },
-		call: func(_ context.Context, _ agent.Call, a args) (string, error) {
+		call: func(_ context.Context, _ *agent.Call, a args) (gate.Outcome, error) {
 			var texts []string
 			for _, passage := range docs.Search(a.Query, passagesPerSearch) {
 				texts = append(texts, passage.Markdown())
 			}
 			if len(texts) == 0 {
-				return "Nothing in the manual matches. Try other English keywords.", nil
+				texts = []string{"Nothing in the manual matches. Try other English keywords."}
 			}
-			return strings.Join(texts, "\n\n"), nil
+			return gate.Outcome{Text: strings.Join(texts, "\n\n")}, nil
 		},
 	})
 }

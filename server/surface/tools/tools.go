@@ -12,6 +12,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"clark/server/core/agent"
+	"clark/server/core/gate"
 	"clark/server/platform/model"
 	"clark/server/wire"
 )
@@ -21,7 +22,10 @@ type spec[Args any] struct {
 	name, description string
 	scope             wire.Scope
 	label             func(Args) string
-	call              func(context.Context, agent.Call, Args) (string, error)
+	call              func(context.Context, *agent.Call, Args) (gate.Outcome, error)
+	// once marks a tool that acts outside the gate, and so cannot be resumed.
+	once     bool
+	attended bool
 }
 
 func define[Args any](s spec[Args]) agent.Tool {
@@ -34,16 +38,16 @@ func define[Args any](s spec[Args]) agent.Tool {
 	}
 	return agent.Tool{
 		Tool:  model.Tool{Name: s.name, Description: s.description, Schema: encoded},
-		Scope: s.scope,
+		Scope: s.scope, Resumable: !s.once, Attended: s.attended,
 		Label: func(raw json.RawMessage) string {
 			var args Args
 			_ = json.Unmarshal(raw, &args) // A faulty call still gets a label.
 			return s.label(args)
 		},
-		Call: func(ctx context.Context, call agent.Call) (string, error) {
+		Call: func(ctx context.Context, call *agent.Call) (gate.Outcome, error) {
 			args, err := parse[Args](registry, schema, call.Args)
 			if err != nil {
-				return "", err
+				return gate.Outcome{}, err
 			}
 			return s.call(ctx, call, args)
 		},

@@ -124,7 +124,7 @@ func (q *Queries) Conversation(ctx context.Context, conversationID string) (Conv
 }
 
 const conversations = `-- name: Conversations :many
-SELECT user_id, conversation_id, title, last_sequence, message_count, turn_count, change_count, created_at, updated_at, parent_id FROM conversations WHERE (updated_at, conversation_id) < ($1::timestamptz, $2::text)
+SELECT user_id, conversation_id, title, last_sequence, message_count, turn_count, change_count, created_at, updated_at, parent_id FROM conversations WHERE parent_id IS NULL AND (updated_at, conversation_id) < ($1::timestamptz, $2::text)
 ORDER BY updated_at DESC, conversation_id DESC LIMIT $3
 `
 
@@ -166,16 +166,17 @@ func (q *Queries) Conversations(ctx context.Context, arg ConversationsParams) ([
 }
 
 const createConversation = `-- name: CreateConversation :one
-INSERT INTO conversations (conversation_id, title) VALUES ($1, $2) RETURNING user_id, conversation_id, title, last_sequence, message_count, turn_count, change_count, created_at, updated_at, parent_id
+INSERT INTO conversations (conversation_id, title, parent_id) VALUES ($1, $2, $3) RETURNING user_id, conversation_id, title, last_sequence, message_count, turn_count, change_count, created_at, updated_at, parent_id
 `
 
 type CreateConversationParams struct {
 	ConversationID string
 	Title          string
+	ParentID       *string
 }
 
 func (q *Queries) CreateConversation(ctx context.Context, arg CreateConversationParams) (Conversation, error) {
-	row := q.db.QueryRow(ctx, createConversation, arg.ConversationID, arg.Title)
+	row := q.db.QueryRow(ctx, createConversation, arg.ConversationID, arg.Title, arg.ParentID)
 	var i Conversation
 	err := row.Scan(
 		&i.UserID,
@@ -205,7 +206,7 @@ func (q *Queries) DeleteConversation(ctx context.Context, conversationID string)
 }
 
 const history = `-- name: History :many
-SELECT sequence::bigint, run_id, (transcript IS NOT NULL)::boolean AS transcribed, coalesce(transcript, blocks)::json AS content
+SELECT sequence::bigint, run_id, origin, (transcript IS NOT NULL)::boolean AS transcribed, coalesce(transcript, blocks)::json AS content
 FROM messages WHERE conversation_id = $1 AND NOT replaced AND sequence IS NOT NULL ORDER BY messages.sequence DESC LIMIT $2
 `
 
@@ -217,6 +218,7 @@ type HistoryParams struct {
 type HistoryRow struct {
 	Sequence    int64
 	RunID       string
+	Origin      string
 	Transcribed bool
 	Content     json.RawMessage
 }
@@ -233,6 +235,7 @@ func (q *Queries) History(ctx context.Context, arg HistoryParams) ([]HistoryRow,
 		if err := rows.Scan(
 			&i.Sequence,
 			&i.RunID,
+			&i.Origin,
 			&i.Transcribed,
 			&i.Content,
 		); err != nil {
@@ -350,8 +353,13 @@ func (q *Queries) MessagesBefore(ctx context.Context, arg MessagesBeforeParams) 
 
 const messagesOfRun = `-- name: MessagesOfRun :many
 SELECT message_id, conversation_id, sequence, role, blocks, run_id, origin, created_at FROM messages
-WHERE run_id = $1 ORDER BY sequence
+WHERE run_id = $1 AND conversation_id = $2 ORDER BY sequence
 `
+
+type MessagesOfRunParams struct {
+	RunID          string
+	ConversationID string
+}
 
 type MessagesOfRunRow struct {
 	MessageID      string
@@ -364,8 +372,8 @@ type MessagesOfRunRow struct {
 	CreatedAt      time.Time
 }
 
-func (q *Queries) MessagesOfRun(ctx context.Context, runID string) ([]MessagesOfRunRow, error) {
-	rows, err := q.db.Query(ctx, messagesOfRun, runID)
+func (q *Queries) MessagesOfRun(ctx context.Context, arg MessagesOfRunParams) ([]MessagesOfRunRow, error) {
+	rows, err := q.db.Query(ctx, messagesOfRun, arg.RunID, arg.ConversationID)
 	if err != nil {
 		return nil, err
 	}
@@ -504,4 +512,22 @@ type SaveDraftParams struct {
 func (q *Queries) SaveDraft(ctx context.Context, arg SaveDraftParams) error {
 	_, err := q.db.Exec(ctx, saveDraft, arg.ConversationID, arg.Draft)
 	return err
+}
+
+const touch = `-- name: Touch :one
+WITH draft AS (DELETE FROM drafts WHERE drafts.conversation_id = $1 AND $2::boolean)
+UPDATE conversations SET change_count = change_count + 1 WHERE conversations.conversation_id = $1
+RETURNING change_count
+`
+
+type TouchParams struct {
+	ConversationID string
+	EndsDraft      bool
+}
+
+func (q *Queries) Touch(ctx context.Context, arg TouchParams) (int64, error) {
+	row := q.db.QueryRow(ctx, touch, arg.ConversationID, arg.EndsDraft)
+	var change_count int64
+	err := row.Scan(&change_count)
+	return change_count, err
 }

@@ -5,13 +5,730 @@ package store
 
 import (
 	"context"
+	"encoding/json"
+	"time"
 )
 
-const x = `-- name: X :exec
-SELECT 1
+const abandonEffects = `-- name: AbandonEffects :exec
+UPDATE effects SET status = 'done', failed = true, updated_at = now() WHERE run_id = $1 AND status = 'begun'
 `
 
-func (q *Queries) X(ctx context.Context) error {
-	_, err := q.db.Exec(ctx, x)
+func (q *Queries) AbandonEffects(ctx context.Context, runID string) error {
+	_, err := q.db.Exec(ctx, abandonEffects, runID)
 	return err
+}
+
+const approval = `-- name: Approval :one
+SELECT user_id, approval_id, run_id, step, operation, card, status, reason, created_at, expires_at FROM approvals WHERE approval_id = $1
+`
+
+func (q *Queries) Approval(ctx context.Context, approvalID string) (Approval, error) {
+	row := q.db.QueryRow(ctx, approval, approvalID)
+	var i Approval
+	err := row.Scan(
+		&i.UserID,
+		&i.ApprovalID,
+		&i.RunID,
+		&i.Step,
+		&i.Operation,
+		&i.Card,
+		&i.Status,
+		&i.Reason,
+		&i.CreatedAt,
+		&i.ExpiresAt,
+	)
+	return i, err
+}
+
+const approvalOfStep = `-- name: ApprovalOfStep :one
+SELECT user_id, approval_id, run_id, step, operation, card, status, reason, created_at, expires_at FROM approvals WHERE run_id = $1 AND step = $2
+`
+
+type ApprovalOfStepParams struct {
+	RunID string
+	Step  string
+}
+
+func (q *Queries) ApprovalOfStep(ctx context.Context, arg ApprovalOfStepParams) (Approval, error) {
+	row := q.db.QueryRow(ctx, approvalOfStep, arg.RunID, arg.Step)
+	var i Approval
+	err := row.Scan(
+		&i.UserID,
+		&i.ApprovalID,
+		&i.RunID,
+		&i.Step,
+		&i.Operation,
+		&i.Card,
+		&i.Status,
+		&i.Reason,
+		&i.CreatedAt,
+		&i.ExpiresAt,
+	)
+	return i, err
+}
+
+const approvalStatuses = `-- name: ApprovalStatuses :many
+SELECT approval_id, status, reason FROM approvals WHERE approval_id = ANY ($1::text[])
+`
+
+type ApprovalStatusesRow struct {
+	ApprovalID string
+	Status     string
+	Reason     string
+}
+
+func (q *Queries) ApprovalStatuses(ctx context.Context, ids []string) ([]ApprovalStatusesRow, error) {
+	rows, err := q.db.Query(ctx, approvalStatuses, ids)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ApprovalStatusesRow
+	for rows.Next() {
+		var i ApprovalStatusesRow
+		if err := rows.Scan(&i.ApprovalID, &i.Status, &i.Reason); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const audit = `-- name: Audit :exec
+INSERT INTO audit_entries (audit_id, action, reason, description, category, origin, run_id, conversation_id)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+`
+
+type AuditParams struct {
+	AuditID        string
+	Action         string
+	Reason         string
+	Description    string
+	Category       string
+	Origin         string
+	RunID          string
+	ConversationID string
+}
+
+func (q *Queries) Audit(ctx context.Context, arg AuditParams) error {
+	_, err := q.db.Exec(ctx, audit,
+		arg.AuditID,
+		arg.Action,
+		arg.Reason,
+		arg.Description,
+		arg.Category,
+		arg.Origin,
+		arg.RunID,
+		arg.ConversationID,
+	)
+	return err
+}
+
+const cancelApprovals = `-- name: CancelApprovals :many
+UPDATE approvals SET status = 'cancelled' WHERE run_id = $1 AND status = 'pending' RETURNING card
+`
+
+func (q *Queries) CancelApprovals(ctx context.Context, runID string) ([]json.RawMessage, error) {
+	rows, err := q.db.Query(ctx, cancelApprovals, runID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []json.RawMessage
+	for rows.Next() {
+		var card json.RawMessage
+		if err := rows.Scan(&card); err != nil {
+			return nil, err
+		}
+		items = append(items, card)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const cancelQuestions = `-- name: CancelQuestions :exec
+UPDATE questions SET status = 'cancelled' WHERE run_id = $1 AND status = 'waiting'
+`
+
+func (q *Queries) CancelQuestions(ctx context.Context, runID string) error {
+	_, err := q.db.Exec(ctx, cancelQuestions, runID)
+	return err
+}
+
+const closeApproval = `-- name: CloseApproval :execrows
+UPDATE approvals SET status = $2, reason = $3 WHERE approval_id = $1 AND status = 'pending'
+`
+
+type CloseApprovalParams struct {
+	ApprovalID string
+	Status     string
+	Reason     string
+}
+
+func (q *Queries) CloseApproval(ctx context.Context, arg CloseApprovalParams) (int64, error) {
+	result, err := q.db.Exec(ctx, closeApproval, arg.ApprovalID, arg.Status, arg.Reason)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}
+
+const closeQuestion = `-- name: CloseQuestion :execrows
+UPDATE questions SET status = $2, answer = $3, asked_again = $4 WHERE question_id = $1 AND status IN ('waiting', 'expired') AND NOT asked_again
+`
+
+type CloseQuestionParams struct {
+	QuestionID string
+	Status     string
+	Answer     json.RawMessage
+	AskedAgain bool
+}
+
+func (q *Queries) CloseQuestion(ctx context.Context, arg CloseQuestionParams) (int64, error) {
+	result, err := q.db.Exec(ctx, closeQuestion,
+		arg.QuestionID,
+		arg.Status,
+		arg.Answer,
+		arg.AskedAgain,
+	)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}
+
+const countWaiting = `-- name: CountWaiting :one
+SELECT ((SELECT count(*) FROM approvals WHERE status = 'pending' AND approvals.expires_at > now())
+    + (SELECT count(*) FROM questions WHERE status = 'waiting' AND questions.expires_at > now())
+    + (SELECT count(*) FROM effects WHERE status = 'unknown'))::bigint
+`
+
+func (q *Queries) CountWaiting(ctx context.Context) (int64, error) {
+	row := q.db.QueryRow(ctx, countWaiting)
+	var column_1 int64
+	err := row.Scan(&column_1)
+	return column_1, err
+}
+
+const deleteGrant = `-- name: DeleteGrant :one
+DELETE FROM grants WHERE grant_id = $1 RETURNING user_id, grant_id, kind, pattern, exact, deny, runner_id, conversation_id, created_at
+`
+
+func (q *Queries) DeleteGrant(ctx context.Context, grantID string) (Grant, error) {
+	row := q.db.QueryRow(ctx, deleteGrant, grantID)
+	var i Grant
+	err := row.Scan(
+		&i.UserID,
+		&i.GrantID,
+		&i.Kind,
+		&i.Pattern,
+		&i.Exact,
+		&i.Deny,
+		&i.RunnerID,
+		&i.ConversationID,
+		&i.CreatedAt,
+	)
+	return i, err
+}
+
+const effect = `-- name: Effect :one
+SELECT user_id, effect_id, run_id, step, kind, operation, status, failed, outcome, updated_at FROM effects WHERE effect_id = $1
+`
+
+func (q *Queries) Effect(ctx context.Context, effectID string) (Effect, error) {
+	row := q.db.QueryRow(ctx, effect, effectID)
+	var i Effect
+	err := row.Scan(
+		&i.UserID,
+		&i.EffectID,
+		&i.RunID,
+		&i.Step,
+		&i.Kind,
+		&i.Operation,
+		&i.Status,
+		&i.Failed,
+		&i.Outcome,
+		&i.UpdatedAt,
+	)
+	return i, err
+}
+
+const effectOfStep = `-- name: EffectOfStep :one
+SELECT user_id, effect_id, run_id, step, kind, operation, status, failed, outcome, updated_at FROM effects WHERE run_id = $1 AND step = $2
+`
+
+type EffectOfStepParams struct {
+	RunID string
+	Step  string
+}
+
+func (q *Queries) EffectOfStep(ctx context.Context, arg EffectOfStepParams) (Effect, error) {
+	row := q.db.QueryRow(ctx, effectOfStep, arg.RunID, arg.Step)
+	var i Effect
+	err := row.Scan(
+		&i.UserID,
+		&i.EffectID,
+		&i.RunID,
+		&i.Step,
+		&i.Kind,
+		&i.Operation,
+		&i.Status,
+		&i.Failed,
+		&i.Outcome,
+		&i.UpdatedAt,
+	)
+	return i, err
+}
+
+const effectStatuses = `-- name: EffectStatuses :many
+SELECT effect_id, status, failed FROM effects WHERE effect_id = ANY ($1::text[])
+`
+
+type EffectStatusesRow struct {
+	EffectID string
+	Status   string
+	Failed   bool
+}
+
+func (q *Queries) EffectStatuses(ctx context.Context, ids []string) ([]EffectStatusesRow, error) {
+	rows, err := q.db.Query(ctx, effectStatuses, ids)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []EffectStatusesRow
+	for rows.Next() {
+		var i EffectStatusesRow
+		if err := rows.Scan(&i.EffectID, &i.Status, &i.Failed); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const evidence = `-- name: Evidence :one
+SELECT count(*) FILTER (WHERE kind = 'command') AS commands, count(*) FILTER (WHERE kind IN ('edit', 'write')) AS edits,
+    count(*) FILTER (WHERE failed) AS failed, count(*) FILTER (WHERE status = 'unknown') AS unknown
+FROM effects WHERE run_id = $1
+`
+
+type EvidenceRow struct {
+	Commands int64
+	Edits    int64
+	Failed   int64
+	Unknown  int64
+}
+
+func (q *Queries) Evidence(ctx context.Context, runID string) (EvidenceRow, error) {
+	row := q.db.QueryRow(ctx, evidence, runID)
+	var i EvidenceRow
+	err := row.Scan(
+		&i.Commands,
+		&i.Edits,
+		&i.Failed,
+		&i.Unknown,
+	)
+	return i, err
+}
+
+const grants = `-- name: Grants :many
+SELECT user_id, grant_id, kind, pattern, exact, deny, runner_id, conversation_id, created_at FROM grants ORDER BY created_at DESC
+`
+
+func (q *Queries) Grants(ctx context.Context) ([]Grant, error) {
+	rows, err := q.db.Query(ctx, grants)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []Grant
+	for rows.Next() {
+		var i Grant
+		if err := rows.Scan(
+			&i.UserID,
+			&i.GrantID,
+			&i.Kind,
+			&i.Pattern,
+			&i.Exact,
+			&i.Deny,
+			&i.RunnerID,
+			&i.ConversationID,
+			&i.CreatedAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const insertApproval = `-- name: InsertApproval :exec
+INSERT INTO approvals (approval_id, run_id, step, operation, card, expires_at) VALUES ($1, $2, $3, $4, $5, $6)
+`
+
+type InsertApprovalParams struct {
+	ApprovalID string
+	RunID      string
+	Step       string
+	Operation  json.RawMessage
+	Card       json.RawMessage
+	ExpiresAt  time.Time
+}
+
+func (q *Queries) InsertApproval(ctx context.Context, arg InsertApprovalParams) error {
+	_, err := q.db.Exec(ctx, insertApproval,
+		arg.ApprovalID,
+		arg.RunID,
+		arg.Step,
+		arg.Operation,
+		arg.Card,
+		arg.ExpiresAt,
+	)
+	return err
+}
+
+const insertEffect = `-- name: InsertEffect :exec
+INSERT INTO effects (effect_id, run_id, step, kind, operation) VALUES ($1, $2, $3, $4, $5)
+`
+
+type InsertEffectParams struct {
+	EffectID  string
+	RunID     string
+	Step      string
+	Kind      string
+	Operation json.RawMessage
+}
+
+func (q *Queries) InsertEffect(ctx context.Context, arg InsertEffectParams) error {
+	_, err := q.db.Exec(ctx, insertEffect,
+		arg.EffectID,
+		arg.RunID,
+		arg.Step,
+		arg.Kind,
+		arg.Operation,
+	)
+	return err
+}
+
+const insertGrant = `-- name: InsertGrant :one
+INSERT INTO grants (grant_id, kind, pattern, exact, deny, runner_id, conversation_id) VALUES ($1, $2, $3, $4, $5, $6, $7) RETURNING user_id, grant_id, kind, pattern, exact, deny, runner_id, conversation_id, created_at
+`
+
+type InsertGrantParams struct {
+	GrantID        string
+	Kind           string
+	Pattern        string
+	Exact          bool
+	Deny           bool
+	RunnerID       string
+	ConversationID *string
+}
+
+func (q *Queries) InsertGrant(ctx context.Context, arg InsertGrantParams) (Grant, error) {
+	row := q.db.QueryRow(ctx, insertGrant,
+		arg.GrantID,
+		arg.Kind,
+		arg.Pattern,
+		arg.Exact,
+		arg.Deny,
+		arg.RunnerID,
+		arg.ConversationID,
+	)
+	var i Grant
+	err := row.Scan(
+		&i.UserID,
+		&i.GrantID,
+		&i.Kind,
+		&i.Pattern,
+		&i.Exact,
+		&i.Deny,
+		&i.RunnerID,
+		&i.ConversationID,
+		&i.CreatedAt,
+	)
+	return i, err
+}
+
+const insertQuestion = `-- name: InsertQuestion :exec
+INSERT INTO questions (question_id, run_id, step, card, expires_at) VALUES ($1, $2, $3, $4, $5)
+`
+
+type InsertQuestionParams struct {
+	QuestionID string
+	RunID      string
+	Step       string
+	Card       json.RawMessage
+	ExpiresAt  time.Time
+}
+
+func (q *Queries) InsertQuestion(ctx context.Context, arg InsertQuestionParams) error {
+	_, err := q.db.Exec(ctx, insertQuestion,
+		arg.QuestionID,
+		arg.RunID,
+		arg.Step,
+		arg.Card,
+		arg.ExpiresAt,
+	)
+	return err
+}
+
+const moveEffect = `-- name: MoveEffect :execrows
+UPDATE effects SET status = $1, failed = $2, outcome = $3, updated_at = now()
+WHERE effect_id = $4 AND status = $5
+`
+
+type MoveEffectParams struct {
+	Status   string
+	Failed   bool
+	Outcome  json.RawMessage
+	EffectID string
+	Was      string
+}
+
+func (q *Queries) MoveEffect(ctx context.Context, arg MoveEffectParams) (int64, error) {
+	result, err := q.db.Exec(ctx, moveEffect,
+		arg.Status,
+		arg.Failed,
+		arg.Outcome,
+		arg.EffectID,
+		arg.Was,
+	)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}
+
+const pendingApprovals = `-- name: PendingApprovals :many
+SELECT card FROM approvals WHERE status = 'pending' AND expires_at > now() ORDER BY created_at DESC LIMIT $1
+`
+
+func (q *Queries) PendingApprovals(ctx context.Context, limit int32) ([]json.RawMessage, error) {
+	rows, err := q.db.Query(ctx, pendingApprovals, limit)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []json.RawMessage
+	for rows.Next() {
+		var card json.RawMessage
+		if err := rows.Scan(&card); err != nil {
+			return nil, err
+		}
+		items = append(items, card)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const question = `-- name: Question :one
+SELECT user_id, question_id, run_id, step, card, status, answer, asked_again, created_at, expires_at FROM questions WHERE question_id = $1
+`
+
+func (q *Queries) Question(ctx context.Context, questionID string) (Question, error) {
+	row := q.db.QueryRow(ctx, question, questionID)
+	var i Question
+	err := row.Scan(
+		&i.UserID,
+		&i.QuestionID,
+		&i.RunID,
+		&i.Step,
+		&i.Card,
+		&i.Status,
+		&i.Answer,
+		&i.AskedAgain,
+		&i.CreatedAt,
+		&i.ExpiresAt,
+	)
+	return i, err
+}
+
+const questionOfStep = `-- name: QuestionOfStep :one
+SELECT user_id, question_id, run_id, step, card, status, answer, asked_again, created_at, expires_at FROM questions WHERE run_id = $1 AND step = $2 AND NOT asked_again
+`
+
+type QuestionOfStepParams struct {
+	RunID string
+	Step  string
+}
+
+func (q *Queries) QuestionOfStep(ctx context.Context, arg QuestionOfStepParams) (Question, error) {
+	row := q.db.QueryRow(ctx, questionOfStep, arg.RunID, arg.Step)
+	var i Question
+	err := row.Scan(
+		&i.UserID,
+		&i.QuestionID,
+		&i.RunID,
+		&i.Step,
+		&i.Card,
+		&i.Status,
+		&i.Answer,
+		&i.AskedAgain,
+		&i.CreatedAt,
+		&i.ExpiresAt,
+	)
+	return i, err
+}
+
+const questionStatuses = `-- name: QuestionStatuses :many
+SELECT question_id, status, answer, asked_again FROM questions WHERE question_id = ANY ($1::text[])
+`
+
+type QuestionStatusesRow struct {
+	QuestionID string
+	Status     string
+	Answer     json.RawMessage
+	AskedAgain bool
+}
+
+func (q *Queries) QuestionStatuses(ctx context.Context, ids []string) ([]QuestionStatusesRow, error) {
+	rows, err := q.db.Query(ctx, questionStatuses, ids)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []QuestionStatusesRow
+	for rows.Next() {
+		var i QuestionStatusesRow
+		if err := rows.Scan(
+			&i.QuestionID,
+			&i.Status,
+			&i.Answer,
+			&i.AskedAgain,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const searchAudit = `-- name: SearchAudit :many
+SELECT user_id, audit_id, action, reason, description, category, origin, run_id, conversation_id, created_at FROM audit_entries
+WHERE (created_at, audit_id) < ($1::timestamptz, $2::text) AND $3::text IN ('', action) AND $4::text IN ('', run_id)
+    AND strpos(lower(description), lower($5::text)) > 0
+ORDER BY created_at DESC, audit_id DESC LIMIT $6
+`
+
+type SearchAuditParams struct {
+	At     time.Time
+	ID     string
+	Action string
+	RunID  string
+	Text   string
+	Size   int32
+}
+
+func (q *Queries) SearchAudit(ctx context.Context, arg SearchAuditParams) ([]AuditEntry, error) {
+	rows, err := q.db.Query(ctx, searchAudit,
+		arg.At,
+		arg.ID,
+		arg.Action,
+		arg.RunID,
+		arg.Text,
+		arg.Size,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []AuditEntry
+	for rows.Next() {
+		var i AuditEntry
+		if err := rows.Scan(
+			&i.UserID,
+			&i.AuditID,
+			&i.Action,
+			&i.Reason,
+			&i.Description,
+			&i.Category,
+			&i.Origin,
+			&i.RunID,
+			&i.ConversationID,
+			&i.CreatedAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const unknownEffects = `-- name: UnknownEffects :many
+SELECT user_id, effect_id, run_id, step, kind, operation, status, failed, outcome, updated_at FROM effects WHERE status = 'unknown' ORDER BY updated_at DESC LIMIT $1
+`
+
+func (q *Queries) UnknownEffects(ctx context.Context, limit int32) ([]Effect, error) {
+	rows, err := q.db.Query(ctx, unknownEffects, limit)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []Effect
+	for rows.Next() {
+		var i Effect
+		if err := rows.Scan(
+			&i.UserID,
+			&i.EffectID,
+			&i.RunID,
+			&i.Step,
+			&i.Kind,
+			&i.Operation,
+			&i.Status,
+			&i.Failed,
+			&i.Outcome,
+			&i.UpdatedAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const waitingQuestions = `-- name: WaitingQuestions :many
+SELECT card FROM questions WHERE status = 'waiting' AND expires_at > now() ORDER BY created_at DESC LIMIT $1
+`
+
+func (q *Queries) WaitingQuestions(ctx context.Context, limit int32) ([]json.RawMessage, error) {
+	rows, err := q.db.Query(ctx, waitingQuestions, limit)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []json.RawMessage
+	for rows.Next() {
+		var card json.RawMessage
+		if err := rows.Scan(&card); err != nil {
+			return nil, err
+		}
+		items = append(items, card)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }

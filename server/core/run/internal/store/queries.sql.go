@@ -64,7 +64,7 @@ func (q *Queries) ByRequestKey(ctx context.Context, arg ByRequestKeyParams) (Run
 }
 
 const claim = `-- name: Claim :one
-UPDATE runs SET status = 'running', owner = $2, epoch = epoch + 1, updated_at = now()
+UPDATE runs SET status = 'running', owner = $2, epoch = epoch + 1, wake_at = NULL, updated_at = now()
 WHERE run_id = $1 AND status = 'ready' RETURNING user_id, run_id, kind, lane, conversation_id, status, outcome, origin, scopes, token_id, request_key, request_digest, owner, epoch, mishaps, stop_requested, created_at, updated_at, title, parent_conversation_id, wake_at
 `
 
@@ -109,6 +109,36 @@ DELETE FROM node_leases WHERE node_id = $1 OR expires_at < now() - interval '1 d
 func (q *Queries) DropLeases(ctx context.Context, nodeID string) error {
 	_, err := q.db.Exec(ctx, dropLeases, nodeID)
 	return err
+}
+
+const dueAcrossTenants = `-- name: DueAcrossTenants :many
+SELECT user_id, run_id, lane FROM runs WHERE status = 'parked' AND wake_at <= now() LIMIT 500
+`
+
+type DueAcrossTenantsRow struct {
+	UserID string
+	RunID  string
+	Lane   string
+}
+
+func (q *Queries) DueAcrossTenants(ctx context.Context) ([]DueAcrossTenantsRow, error) {
+	rows, err := q.db.Query(ctx, dueAcrossTenants)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []DueAcrossTenantsRow
+	for rows.Next() {
+		var i DueAcrossTenantsRow
+		if err := rows.Scan(&i.UserID, &i.RunID, &i.Lane); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const fence = `-- name: Fence :one
@@ -161,23 +191,25 @@ func (q *Queries) Get(ctx context.Context, runID string) (Run, error) {
 }
 
 const insert = `-- name: Insert :one
-INSERT INTO runs (run_id, kind, lane, conversation_id, origin, scopes, token_id, request_key, request_digest, status)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9,
+INSERT INTO runs (run_id, kind, lane, conversation_id, origin, scopes, token_id, request_key, request_digest, title, parent_conversation_id, status)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11,
     CASE WHEN EXISTS (SELECT FROM runs WHERE lane = $3 AND status IN ('queued', 'ready', 'running'))
         THEN 'queued' ELSE 'ready' END)
 RETURNING user_id, run_id, kind, lane, conversation_id, status, outcome, origin, scopes, token_id, request_key, request_digest, owner, epoch, mishaps, stop_requested, created_at, updated_at, title, parent_conversation_id, wake_at
 `
 
 type InsertParams struct {
-	RunID          string
-	Kind           string
-	Lane           string
-	ConversationID *string
-	Origin         string
-	Scopes         []string
-	TokenID        string
-	RequestKey     *string
-	RequestDigest  []byte
+	RunID                string
+	Kind                 string
+	Lane                 string
+	ConversationID       *string
+	Origin               string
+	Scopes               []string
+	TokenID              string
+	RequestKey           *string
+	RequestDigest        []byte
+	Title                string
+	ParentConversationID *string
 }
 
 func (q *Queries) Insert(ctx context.Context, arg InsertParams) (Run, error) {
@@ -191,6 +223,8 @@ func (q *Queries) Insert(ctx context.Context, arg InsertParams) (Run, error) {
 		arg.TokenID,
 		arg.RequestKey,
 		arg.RequestDigest,
+		arg.Title,
+		arg.ParentConversationID,
 	)
 	var i Run
 	err := row.Scan(
@@ -220,14 +254,16 @@ func (q *Queries) Insert(ctx context.Context, arg InsertParams) (Run, error) {
 }
 
 const leave = `-- name: Leave :execrows
-UPDATE runs SET status = $1, outcome = $2, owner = '', mishaps = mishaps + $3::integer, updated_at = now()
-WHERE run_id = $4 AND epoch = $5 AND status = 'running'
+UPDATE runs SET status = $1, outcome = $2, owner = '', mishaps = mishaps + $3::integer, updated_at = now(),
+    wake_at = CASE WHEN stop_requested THEN now() ELSE least(wake_at, $4) END
+WHERE run_id = $5 AND epoch = $6 AND status = 'running'
 `
 
 type LeaveParams struct {
 	Status  string
 	Outcome string
 	Mishap  int32
+	WakeAt  *time.Time
 	RunID   string
 	Epoch   int64
 }
@@ -237,6 +273,7 @@ func (q *Queries) Leave(ctx context.Context, arg LeaveParams) (int64, error) {
 		arg.Status,
 		arg.Outcome,
 		arg.Mishap,
+		arg.WakeAt,
 		arg.RunID,
 		arg.Epoch,
 	)
@@ -244,6 +281,69 @@ func (q *Queries) Leave(ctx context.Context, arg LeaveParams) (int64, error) {
 		return 0, err
 	}
 	return result.RowsAffected(), nil
+}
+
+const list = `-- name: List :many
+SELECT user_id, run_id, kind, lane, conversation_id, status, outcome, origin, scopes, token_id, request_key, request_digest, owner, epoch, mishaps, stop_requested, created_at, updated_at, title, parent_conversation_id, wake_at FROM runs
+WHERE ($1::text = '' OR kind = $1) AND (cardinality($2::text[]) = 0 OR status = ANY ($2))
+    AND (created_at, run_id) < ($3::timestamptz, $4::text)
+ORDER BY created_at DESC, run_id DESC LIMIT $5
+`
+
+type ListParams struct {
+	Kind     string
+	Statuses []string
+	At       time.Time
+	ID       string
+	Size     int32
+}
+
+func (q *Queries) List(ctx context.Context, arg ListParams) ([]Run, error) {
+	rows, err := q.db.Query(ctx, list,
+		arg.Kind,
+		arg.Statuses,
+		arg.At,
+		arg.ID,
+		arg.Size,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []Run
+	for rows.Next() {
+		var i Run
+		if err := rows.Scan(
+			&i.UserID,
+			&i.RunID,
+			&i.Kind,
+			&i.Lane,
+			&i.ConversationID,
+			&i.Status,
+			&i.Outcome,
+			&i.Origin,
+			&i.Scopes,
+			&i.TokenID,
+			&i.RequestKey,
+			&i.RequestDigest,
+			&i.Owner,
+			&i.Epoch,
+			&i.Mishaps,
+			&i.StopRequested,
+			&i.CreatedAt,
+			&i.UpdatedAt,
+			&i.Title,
+			&i.ParentConversationID,
+			&i.WakeAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const ownedAcrossTenants = `-- name: OwnedAcrossTenants :many
@@ -335,13 +435,35 @@ func (q *Queries) RenewLease(ctx context.Context, arg RenewLeaseParams) error {
 	return err
 }
 
+const restrict = `-- name: Restrict :exec
+UPDATE runs SET origin = $2, scopes = $3, token_id = $4 WHERE run_id = $1
+`
+
+type RestrictParams struct {
+	RunID   string
+	Origin  string
+	Scopes  []string
+	TokenID string
+}
+
+func (q *Queries) Restrict(ctx context.Context, arg RestrictParams) error {
+	_, err := q.db.Exec(ctx, restrict,
+		arg.RunID,
+		arg.Origin,
+		arg.Scopes,
+		arg.TokenID,
+	)
+	return err
+}
+
 const steps = `-- name: Steps :many
-SELECT kind, data FROM run_steps WHERE run_id = $1 ORDER BY position
+SELECT kind, data, created_at FROM run_steps WHERE run_id = $1 ORDER BY position
 `
 
 type StepsRow struct {
-	Kind string
-	Data json.RawMessage
+	Kind      string
+	Data      json.RawMessage
+	CreatedAt time.Time
 }
 
 func (q *Queries) Steps(ctx context.Context, runID string) ([]StepsRow, error) {
@@ -353,7 +475,7 @@ func (q *Queries) Steps(ctx context.Context, runID string) ([]StepsRow, error) {
 	var items []StepsRow
 	for rows.Next() {
 		var i StepsRow
-		if err := rows.Scan(&i.Kind, &i.Data); err != nil {
+		if err := rows.Scan(&i.Kind, &i.Data, &i.CreatedAt); err != nil {
 			return nil, err
 		}
 		items = append(items, i)
@@ -364,64 +486,31 @@ func (q *Queries) Steps(ctx context.Context, runID string) ([]StepsRow, error) {
 	return items, nil
 }
 
-const stopAll = `-- name: StopAll :many
-UPDATE runs SET stop_requested = true
+const stop = `-- name: Stop :many
+UPDATE runs SET stop_requested = true, wake_at = now()
 WHERE run_id IN (
     -- Locked oldest first, as a finishing run and its successor are.
-    SELECT run_id FROM runs AS unfinished
-    WHERE unfinished.status IN ('queued', 'ready', 'running', 'parked') AND ($1::text = '' OR unfinished.token_id = $1)
+    SELECT run_id FROM runs AS chosen
+    WHERE chosen.status IN ('queued', 'ready', 'running', 'parked') AND chosen.status = ANY ($1::text[])
+        AND $2::text IN ('', chosen.lane) AND $3::text IN ('', chosen.run_id) AND $4::text IN ('', chosen.token_id)
     ORDER BY created_at FOR NO KEY UPDATE)
 RETURNING user_id, run_id, kind, lane, conversation_id, status, outcome, origin, scopes, token_id, request_key, request_digest, owner, epoch, mishaps, stop_requested, created_at, updated_at, title, parent_conversation_id, wake_at
 `
 
-func (q *Queries) StopAll(ctx context.Context, tokenID string) ([]Run, error) {
-	rows, err := q.db.Query(ctx, stopAll, tokenID)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []Run
-	for rows.Next() {
-		var i Run
-		if err := rows.Scan(
-			&i.UserID,
-			&i.RunID,
-			&i.Kind,
-			&i.Lane,
-			&i.ConversationID,
-			&i.Status,
-			&i.Outcome,
-			&i.Origin,
-			&i.Scopes,
-			&i.TokenID,
-			&i.RequestKey,
-			&i.RequestDigest,
-			&i.Owner,
-			&i.Epoch,
-			&i.Mishaps,
-			&i.StopRequested,
-			&i.CreatedAt,
-			&i.UpdatedAt,
-			&i.Title,
-			&i.ParentConversationID,
-			&i.WakeAt,
-		); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
+type StopParams struct {
+	Statuses []string
+	Lane     string
+	RunID    string
+	TokenID  string
 }
 
-const stopLane = `-- name: StopLane :many
-UPDATE runs SET stop_requested = true WHERE lane = $1 AND status IN ('ready', 'running') RETURNING user_id, run_id, kind, lane, conversation_id, status, outcome, origin, scopes, token_id, request_key, request_digest, owner, epoch, mishaps, stop_requested, created_at, updated_at, title, parent_conversation_id, wake_at
-`
-
-func (q *Queries) StopLane(ctx context.Context, lane string) ([]Run, error) {
-	rows, err := q.db.Query(ctx, stopLane, lane)
+func (q *Queries) Stop(ctx context.Context, arg StopParams) ([]Run, error) {
+	rows, err := q.db.Query(ctx, stop,
+		arg.Statuses,
+		arg.Lane,
+		arg.RunID,
+		arg.TokenID,
+	)
 	if err != nil {
 		return nil, err
 	}
@@ -524,7 +613,8 @@ func (q *Queries) TouchReady(ctx context.Context, arg TouchReadyParams) (int64, 
 }
 
 const unfinishedInConversation = `-- name: UnfinishedInConversation :many
-SELECT user_id, run_id, kind, lane, conversation_id, status, outcome, origin, scopes, token_id, request_key, request_digest, owner, epoch, mishaps, stop_requested, created_at, updated_at, title, parent_conversation_id, wake_at FROM runs WHERE conversation_id = $1 AND status IN ('queued', 'ready', 'running', 'parked') ORDER BY created_at
+SELECT user_id, run_id, kind, lane, conversation_id, status, outcome, origin, scopes, token_id, request_key, request_digest, owner, epoch, mishaps, stop_requested, created_at, updated_at, title, parent_conversation_id, wake_at FROM runs
+WHERE (conversation_id = $1 OR parent_conversation_id = $1) AND status IN ('queued', 'ready', 'running', 'parked') ORDER BY created_at
 `
 
 func (q *Queries) UnfinishedInConversation(ctx context.Context, conversationID *string) ([]Run, error) {
@@ -567,4 +657,42 @@ func (q *Queries) UnfinishedInConversation(ctx context.Context, conversationID *
 		return nil, err
 	}
 	return items, nil
+}
+
+const wake = `-- name: Wake :one
+UPDATE runs SET wake_at = now(), updated_at = now(), outcome = '', status = CASE
+    WHEN status <> 'parked' THEN status
+    WHEN EXISTS (SELECT FROM runs AS other WHERE other.lane = runs.lane AND other.status IN ('ready', 'running')) THEN 'queued'
+    ELSE 'ready' END
+WHERE runs.run_id = $1 AND status IN ('queued', 'ready', 'running', 'parked') RETURNING user_id, run_id, kind, lane, conversation_id, status, outcome, origin, scopes, token_id, request_key, request_digest, owner, epoch, mishaps, stop_requested, created_at, updated_at, title, parent_conversation_id, wake_at
+`
+
+// A run that has not parked yet keeps wake_at, and so goes on as soon as it does.
+func (q *Queries) Wake(ctx context.Context, runID string) (Run, error) {
+	row := q.db.QueryRow(ctx, wake, runID)
+	var i Run
+	err := row.Scan(
+		&i.UserID,
+		&i.RunID,
+		&i.Kind,
+		&i.Lane,
+		&i.ConversationID,
+		&i.Status,
+		&i.Outcome,
+		&i.Origin,
+		&i.Scopes,
+		&i.TokenID,
+		&i.RequestKey,
+		&i.RequestDigest,
+		&i.Owner,
+		&i.Epoch,
+		&i.Mishaps,
+		&i.StopRequested,
+		&i.CreatedAt,
+		&i.UpdatedAt,
+		&i.Title,
+		&i.ParentConversationID,
+		&i.WakeAt,
+	)
+	return i, err
 }

@@ -7,6 +7,33 @@ import (
 	"context"
 )
 
+const ofRun = `-- name: OfRun :one
+SELECT count(*) AS calls, count(cost) AS priced, coalesce(sum(cost), 0)::float8 AS cost,
+    coalesce(sum(input_tokens), 0)::bigint AS input_tokens, coalesce(sum(output_tokens), 0)::bigint AS output_tokens
+FROM model_usage WHERE run_id = $1
+`
+
+type OfRunRow struct {
+	Calls        int64
+	Priced       int64
+	Cost         float64
+	InputTokens  int64
+	OutputTokens int64
+}
+
+func (q *Queries) OfRun(ctx context.Context, runID string) (OfRunRow, error) {
+	row := q.db.QueryRow(ctx, ofRun, runID)
+	var i OfRunRow
+	err := row.Scan(
+		&i.Calls,
+		&i.Priced,
+		&i.Cost,
+		&i.InputTokens,
+		&i.OutputTokens,
+	)
+	return i, err
+}
+
 const record = `-- name: Record :exec
 INSERT INTO model_usage (usage_id, run_id, profile_id, model, input_tokens, output_tokens,
     cache_read_tokens, cache_write_tokens, estimated, cost)
