@@ -6,15 +6,20 @@ set -euo pipefail
 have() { command -v "$1" >/dev/null; }
 have_postgres() { have postgres || compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || compgen -G '/opt/homebrew/opt/postgresql*/bin/initdb' >/dev/null; }
 have_browser() { [ -n "${CLARK_TEST_BROWSER:-}" ] || have chromium || have chromium-browser || have google-chrome || [ -d '/Applications/Google Chrome.app' ]; }
+have_sandbox() { [ "$(uname)" != Linux ] || have bwrap; }
 
 debian=() brew=()
 need() { debian+=("$1") brew+=("$2"); }
 
 case $1 in
-run) [ -n "${CLARK_DATABASE_URL:-}" ] || have_postgres || need postgresql postgresql@18 ;;
+run)
+	[ -n "${CLARK_DATABASE_URL:-}" ] || have_postgres || need postgresql postgresql@18
+	have_sandbox || need bubblewrap bubblewrap
+	;;
 npm) have npm || need npm node ;;
 test)
 	have_postgres || need postgresql postgresql@18
+	have_sandbox || need bubblewrap bubblewrap
 	have redis-server || need redis-server redis
 	have_browser || need chromium google-chrome
 	;;
@@ -37,7 +42,8 @@ install() {
 }
 
 if [ "$1" = run ]; then
-	# Serving never asks for a password: clark downloads a Postgres of its own instead.
+	# Serving never asks for a password: clark downloads a Postgres of its own instead,
+	# and says how to get a sandbox.
 	install --non-interactive 2>/dev/null || echo "Could not install ${debian[*]}; going on without."
 else
 	install || { echo "Install these, then try again: ${debian[*]}" >&2; exit 1; }

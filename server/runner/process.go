@@ -1,0 +1,288 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"clark/server/platform/sandbox"
+	"clark/server/wire"
+)
+
+const (
+	maxTimeout = 24 * time.Hour
+	maxWait    = time.Minute
+	listedLine = 1 << 10 // Bytes of a command line that Processes shows.
+
+	// A finished process keeps its output for a later poll, and for longer its id
+	// and exit, so that a repeat starts nothing. The counts are for each person.
+	outputsKept, outputKeptFor = 64, time.Hour
+	exitsKept, exitKeptFor     = 2000, 48 * time.Hour
+)
+
+type process struct {
+	epoch int64 // Guarded by the person's mutex.
+	done  chan struct{}
+
+	mu      sync.Mutex
+	child   child // Nil once it has ended.
+	info    Process
+	ended   time.Time
+	cause   string
+	replay  replay
+	changed signal
+}
+
+// signal wakes those who wait for a change to what a mutex guards. It is used under that mutex.
+type signal struct{ waiting chan struct{} }
+
+func (s *signal) next() <-chan struct{} {
+	if s.waiting == nil {
+		s.waiting = make(chan struct{})
+	}
+	return s.waiting
+}
+
+func (s *signal) raise() {
+	if s.waiting != nil {
+		close(s.waiting)
+		s.waiting = nil
+	}
+}
+
+func (p *person) start(_ context.Context, command Command) (none, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if known := p.processes[command.ID]; known != nil {
+		if command.Epoch < known.epoch {
+			return none{}, wire.Conflict(CodeStaleEpoch, "another node has taken this command over")
+		}
+		known.epoch = command.Epoch
+		return none{}, nil
+	}
+	spec, err := p.specOf(command)
+	if err != nil {
+		return none{}, err
+	}
+	if limit := p.daemon.limits.Commands; len(p.running()) >= limit {
+		return none{}, wire.Conflict(wire.CodeLimitReached, "%d commands are running, which is the limit: wait for one or kill one", limit)
+	}
+	reader, writer, err := os.Pipe()
+	if err != nil {
+		return none{}, err
+	}
+	defer writer.Close()
+	spec.Output = writer
+	started, err := p.spawn(command.ID, spec)
+	if err != nil {
+		reader.Close()
+		return none{}, err
+	}
+	process := &process{
+		epoch: command.Epoch, done: make(chan struct{}), child: started, replay: replay{rest: tail{limit: replayTail}},
+		info: Process{ID: command.ID, Line: string(firstBytes([]byte(command.Line), listedLine)), Dir: spec.Dir, Started: time.Now()},
+	}
+	if len(p.processes) >= outputsKept {
+		p.forgetProcesses(time.Now())
+	}
+	p.processes[command.ID] = process
+	p.daemon.work.Go(func() { process.run(started, reader, command, p.daemon.limits.Output) })
+	return none{}, nil
+}
+
+func (p *person) specOf(command Command) (spec sandbox.Spec, err error) {
+	switch {
+	case command.ID == "" || len(command.ID) > maxID:
+		return spec, wire.Invalid("a command needs an id of at most %d bytes", maxID)
+	case strings.TrimSpace(command.Line) == "":
+		return spec, wire.Invalid("the command is empty")
+	case strings.ContainsRune(command.Line, 0):
+		return spec, wire.Invalid("the command holds a NUL character")
+	case len(command.Line) > maxArgument:
+		return spec, tooLarge("a command holds at most %s: write the rest to a file first", size(maxArgument))
+	case command.Timeout < 0 || command.Timeout > maxTimeout:
+		return spec, wire.Invalid("a command's timeout is at most %d hours", maxTimeout/time.Hour)
+	}
+	spec = sandbox.Spec{Args: []string{p.daemon.shell, "-c", "--", command.Line}, Proxy: command.Network}
+	// Nobody is there to page through output or to answer a prompt.
+	unattended := map[string]string{"TERM": "dumb", "PAGER": "cat", "GIT_PAGER": "cat", "GIT_TERMINAL_PROMPT": "0"}
+	if spec.Env, err = environment(unattended, command.Env, command.Secrets); err != nil {
+		return spec, err
+	}
+	spec.Dir, err = p.workingDir(command.Dir)
+	return spec, err
+}
+
+// run collects the output and the exit.
+func (p *process) run(started child, output *os.File, command Command, limit int64) {
+	defer close(p.done)
+	defer output.Close()
+	timeout := time.AfterFunc(cmp.Or(command.Timeout, maxTimeout), func() { p.stop(CauseTimeout) })
+	defer timeout.Stop()
+
+	masker, decoder := newMasker(command.Secrets), decoder{}
+	add := func(data []byte, last bool) {
+		text := storable(decoder.decode(masker.mask(data, last), last))
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.replay.add(text)
+		p.changed.raise()
+	}
+	left := limit
+	exit := follow(started, output, func(data []byte) {
+		if left > 0 {
+			add(data[:min(left, int64(len(data)))], false)
+		}
+		if left -= int64(len(data)); left < 0 {
+			p.stop(CauseOutput)
+		}
+	})
+	if left >= 0 { // Output that was cut may end in most of a secret.
+		add(nil, true)
+	}
+
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	exit.Cause = cmp.Or(exit.Cause, p.cause)
+	p.child, p.info.Exit, p.ended = nil, &exit, time.Now()
+	p.changed.raise()
+}
+
+func (p *process) stop(cause string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.child != nil && p.cause == "" {
+		p.cause = cause
+		p.child.Kill()
+	}
+}
+
+func (p *process) describe() (info Process, ended time.Time) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.info, p.ended
+}
+
+func (p *person) process(id string) (*process, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if process := p.processes[id]; process != nil {
+		return process, nil
+	}
+	return nil, wire.Refuse(http.StatusNotFound, CodeProcessUnknown, "the runner knows no such process: it never started, ended long ago, or the runner was restarted")
+}
+
+func (p *person) output(ctx context.Context, request outputRequest) (Output, error) {
+	process, err := p.process(request.ID)
+	if err != nil {
+		return Output{}, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, min(request.Wait, maxWait))
+	defer cancel()
+	for {
+		output, changed, err := process.read(request.Offset)
+		if err != nil || output.Next > request.Offset || output.Exit != nil {
+			return output, err
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return output, nil
+		}
+	}
+}
+
+func (p *process) read(offset int64) (Output, <-chan struct{}, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if offset < 0 || offset > p.replay.size() {
+		return Output{}, nil, wire.Invalid("the offset %d is outside the output, which has %d bytes", offset, p.replay.size())
+	}
+	output := p.replay.read(offset)
+	if output.Next == p.replay.size() {
+		output.Exit = p.info.Exit
+	}
+	return output, p.changed.next(), nil
+}
+
+func (p *person) kill(ctx context.Context, request byID) (none, error) {
+	process, err := p.process(request.ID)
+	if err != nil {
+		return none{}, err
+	}
+	process.stop(CauseKilled)
+	return none{}, await(ctx, process.done)
+}
+
+func (p *person) killAll(ctx context.Context, _ none) (int, error) {
+	p.mu.Lock()
+	running := p.running()
+	p.mu.Unlock()
+	for _, process := range running {
+		process.stop(CauseKilled)
+	}
+	for _, process := range running {
+		if err := await(ctx, process.done); err != nil {
+			return 0, err
+		}
+	}
+	return len(running), nil
+}
+
+func await(ctx context.Context, done <-chan struct{}) error {
+	select {
+	case <-done:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (p *person) listProcesses(context.Context, none) ([]Process, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	list := []Process{}
+	for _, process := range p.processes {
+		if info, ended := process.describe(); ended.IsZero() || time.Since(ended) < outputKeptFor {
+			list = append(list, info)
+		}
+	}
+	slices.SortFunc(list, func(a, b Process) int { return a.Started.Compare(b.Started) })
+	return list, nil
+}
+
+// running is called with p.mu held.
+func (p *person) running() (running []*process) {
+	for _, process := range p.processes {
+		if _, ended := process.describe(); ended.IsZero() {
+			running = append(running, process)
+		}
+	}
+	return running
+}
+
+// forgetProcesses is called with p.mu held.
+func (p *person) forgetProcesses(now time.Time) {
+	var finished []*process
+	for _, process := range p.processes {
+		if _, ended := process.describe(); !ended.IsZero() {
+			finished = append(finished, process)
+		}
+	}
+	slices.SortFunc(finished, func(a, b *process) int { return b.ended.Compare(a.ended) })
+	for newer, process := range finished {
+		switch age := now.Sub(process.ended); {
+		case newer >= exitsKept || age > exitKeptFor:
+			delete(p.processes, process.info.ID)
+		case newer >= outputsKept || age > outputKeptFor:
+			process.mu.Lock()
+			process.replay.forget()
+			process.mu.Unlock()
+		}
+	}
+}
