@@ -122,10 +122,10 @@ func (c *Client) KillTerminal(ctx context.Context, id string) error {
 	return err
 }
 
-// TypeInTerminal puts a line at an empty prompt, and runs it if enter is set.
-// While a line is being edited or a program runs, the code is wire.CodeTerminalBusy.
-func (c *Client) TypeInTerminal(ctx context.Context, id, line string, enter bool) error {
-	_, err := call[none](ctx, c, "/terminals/type", typeRequest{id, line, enter})
+// TypeInTerminal puts a line at an empty prompt. While a line is being edited or
+// a program runs, the code is wire.CodeTerminalBusy.
+func (c *Client) TypeInTerminal(ctx context.Context, id string, line TypedLine) error {
+	_, err := call[none](ctx, c, "/terminals/type", typeRequest{id, line})
 	return err
 }
 

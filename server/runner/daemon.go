@@ -23,6 +23,7 @@ import (
 
 const (
 	defaultGrace  = 5 * time.Minute
+	defaultIdle   = 10 * time.Minute
 	sweepInterval = time.Minute
 )
 
@@ -33,6 +34,7 @@ type Config struct {
 	Hide     []string // The server's folders, hidden from sandboxes even if they lie under /usr.
 	Limits   sandbox.Limits
 	Grace    time.Duration // How long processes outlive the last link: five minutes if zero.
+	Idle     time.Duration // After this long unused, a terminal gives way to one over the limit: ten minutes if zero.
 	Log      *slog.Logger
 }
 
@@ -41,6 +43,7 @@ type Daemon struct {
 	info   Info
 	limits sandbox.Limits
 	grace  time.Duration
+	idle   time.Duration
 	log    *slog.Logger
 	shell  string
 	host   *sandbox.Host // Nil on a person's own machine.
@@ -75,7 +78,7 @@ func New(ctx context.Context, config Config) (*Daemon, error) {
 	hostname, _ := os.Hostname() // It is only a label.
 	d := &Daemon{
 		info:   Info{Own: len(config.Roots) > 0, OS: runtime.GOOS, Hostname: hostname},
-		limits: config.Limits.OrDefaults(), grace: cmp.Or(config.Grace, defaultGrace),
+		limits: config.Limits.OrDefaults(), grace: cmp.Or(config.Grace, defaultGrace), idle: cmp.Or(config.Idle, defaultIdle),
 		log: cmp.Or(config.Log, slog.New(slog.DiscardHandler)), shell: sandbox.Shell(),
 		closing: make(chan struct{}), people: map[string]*person{},
 	}

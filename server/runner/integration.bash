@@ -12,6 +12,11 @@ HISTSIZE=1000
 set -o history +H
 shopt -s promptvars checkwinsize
 
+# Without a UTF-8 locale, the bytes of a letter such as Å would be editing keys.
+bind 'set convert-meta off'
+bind 'set input-meta on'
+bind 'set output-meta on'
+
 __clark_started() {
 	local line
 	line=$(HISTTIMEFORMAT='' builtin history 1)
@@ -22,7 +27,7 @@ __clark_started() {
 
 __clark_finished() {
 	local status=$?
-	printf '\033]133;D;%s;%s\007' "$__clark_nonce" "$status"
+	printf '\033]133;D;%s;%s;%s\007' "$__clark_nonce" "$status" "${PWD//[$'\a\e']/?}"
 	return "$status"
 }
 

@@ -2,6 +2,7 @@ package runner_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -176,14 +177,24 @@ func TestLongOutputKeepsItsStartAndEnd(t *testing.T) {
 	equal(t, rest.Next, head.Next+rest.Dropped+int64(len(rest.Text)))
 }
 
-func BenchmarkTrue(b *testing.B) {
-	for name, open := range map[string]func(testing.TB, runner.Config) *rig{"sandbox": hosted, "bare": own} {
-		b.Run(name, func(b *testing.B) {
-			r := open(b, runner.Config{})
-			for b.Loop() {
-				_, exit := r.finish(r.begin(runner.Command{Line: "true", Network: true}))
-				equal(b, exit, runner.Exit{})
-			}
-		})
+// BenchmarkSandboxedTrue takes turns with a bare command, so that both meet the same load.
+func BenchmarkSandboxedTrue(b *testing.B) {
+	const mostAdded = 25 * time.Millisecond
+	sandboxed, bare := hosted(b, runner.Config{}), own(b, runner.Config{})
+	took := func(r *rig) time.Duration {
+		began := time.Now()
+		_, exit := r.finish(r.begin(runner.Command{Line: "true", Network: true}))
+		equal(b, exit, runner.Exit{})
+		return time.Since(began)
+	}
+	var added []time.Duration
+	for b.Loop() {
+		added = append(added, took(sandboxed)-took(bare))
+	}
+	slices.Sort(added)
+	median := added[len(added)/2]
+	b.ReportMetric(median.Seconds()*1000, "added-ms/op")
+	if median > mostAdded {
+		b.Errorf("the sandbox adds %v, want at most %v", median, mostAdded)
 	}
 }

@@ -190,6 +190,13 @@ type TerminalSpec struct {
 	Network        bool              `json:"network,omitempty"` // Its traffic has the terminal's id as ProcessID.
 }
 
+// TypedLine is a line for a terminal's prompt.
+type TypedLine struct {
+	Line  string `json:"line"`
+	Dir   string `json:"dir"`   // The folder that the line was judged for. The shell must still be there.
+	Enter bool   `json:"enter"` // Run it, rather than leave it to the person.
+}
+
 // TerminalView is a terminal as the model reads it.
 type TerminalView struct {
 	Terminal wire.Terminal          `json:"terminal"`
@@ -221,8 +228,7 @@ type (
 		ListOptions
 	}
 	typeRequest struct {
-		ID    string `json:"id"`
-		Line  string `json:"line"`
-		Enter bool   `json:"enter"`
+		ID string `json:"id"`
+		TypedLine
 	}
 )

@@ -12,6 +12,9 @@ import (
 	"os"
 	"syscall"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"clark/server/wire"
 )
 
@@ -111,7 +114,7 @@ func (p *person) readLines(ctx context.Context, request linesRequest) (Lines, er
 	defer context.AfterFunc(ctx, func() { file.Close() })()
 
 	hash := sha256.New()
-	reader := bufio.NewReaderSize(io.TeeReader(io.LimitReader(file, maxLinesFile), hash), maxLine)
+	reader := bufio.NewReaderSize(asText(io.TeeReader(io.LimitReader(file, maxLinesFile), hash)), maxLine)
 	lines := Lines{First: max(1, request.From)}
 	if start, _ := reader.Peek(sniffed); isBinary(start) {
 		lines.Binary = true
@@ -121,6 +124,11 @@ func (p *person) readLines(ctx context.Context, request linesRequest) (Lines, er
 	}
 	lines.Digest = hex.EncodeToString(hash.Sum(nil))
 	return lines, fileFault(request.Path, err)
+}
+
+// asText drops a byte-order mark, and converts the UTF-16 that one may announce.
+func asText(file io.Reader) io.Reader {
+	return transform.NewReader(file, unicode.BOMOverride(transform.Nop))
 }
 
 func isBinary(start []byte) bool { return bytes.IndexByte(start[:min(len(start), sniffed)], 0) >= 0 }

@@ -129,14 +129,15 @@ func (s *searcher) load(root *os.Root, name string) ([]byte, error) {
 	}
 	defer file.Close()
 	s.content.Reset()
-	if _, err := s.content.ReadFrom(io.LimitReader(file, sniffed)); err != nil || isBinary(s.content.Bytes()) {
+	text := asText(io.LimitReader(file, maxSearchedFile))
+	if _, err := s.content.ReadFrom(io.LimitReader(text, sniffed)); err != nil || isBinary(s.content.Bytes()) {
 		return nil, err
 	}
 	if info.Size() > maxSearchedFile {
 		s.result.TooLarge++
 		return nil, nil
 	}
-	_, err = s.content.ReadFrom(io.LimitReader(file, maxSearchedFile))
+	_, err = s.content.ReadFrom(text)
 	return s.content.Bytes(), err
 }
 

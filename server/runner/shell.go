@@ -15,7 +15,7 @@ var integration string
 const (
 	markReady    = 'B' // The prompt is drawn.
 	markStarted  = 'C' // With the command line.
-	markFinished = 'D' // With the exit code. Every new prompt begins with it.
+	markFinished = 'D' // With the exit code and the folder. Every new prompt begins with it.
 
 	markOpening = "\x1b]133;"
 	maxMark     = 32 << 10

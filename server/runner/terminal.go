@@ -27,6 +27,7 @@ type terminal struct {
 	mu       sync.Mutex
 	info     wire.Terminal
 	ended    time.Time
+	used     time.Time // When a viewer last left it, or a command ended.
 	replay   tail
 	scanner  markScanner
 	prompt   prompt
@@ -43,6 +44,13 @@ func (t *terminal) describe() wire.Terminal {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return t.info
+}
+
+// idle reports that for so long nobody has watched the terminal, and nothing has run in it.
+func (t *terminal) idle(duration time.Duration) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return len(t.viewers) == 0 && t.current == nil && time.Since(t.used) >= duration
 }
 
 // run passes the shell's output on until it ends.
@@ -97,7 +105,7 @@ func (t *terminal) announceCap(cause string) {
 
 // typeAtPrompt types a line or refuses to. If it is too early to tell, it
 // returns a channel to wait on instead.
-func (t *terminal) typeAtPrompt(line string) (<-chan struct{}, error) {
+func (t *terminal) typeAtPrompt(typed TypedLine) (<-chan struct{}, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	switch {
@@ -109,8 +117,12 @@ func (t *terminal) typeAtPrompt(line string) (<-chan struct{}, error) {
 		return nil, wire.Conflict(wire.CodeTerminalBusy, "a line is being edited in the terminal, so nothing was typed: it must first be run, or cleared with Ctrl-C")
 	case !t.prompt.settled():
 		return t.changed.next(), nil
+	case t.info.Dir != typed.Dir:
+		return nil, wire.Conflict(wire.CodeTerminalBusy, "the shell has moved to %s, so nothing was typed", t.info.Dir)
+	case typed.Enter:
+		return nil, t.press(typed.Line + "\r")
 	}
-	return nil, t.press(line)
+	return nil, t.press(typed.Line)
 }
 
 func exited() error { return wire.Conflict(wire.CodeTerminalExited, "the terminal's shell has ended") }
@@ -155,7 +167,9 @@ func (t *terminal) mark(kind byte, value string) {
 		t.current, t.printed, t.info.Running = &record, tail{limit: recordedOutput}, record.Command
 		t.broadcast(wire.TerminalFrame{Type: wire.FrameCommand, Phase: wire.CommandStarted, Record: &record})
 	case markFinished:
-		code, _ := strconv.Atoi(value) // The shell printed $?.
+		status, dir, _ := strings.Cut(value, ";")
+		code, _ := strconv.Atoi(status) // The shell printed $?.
+		t.info.Dir = storable(dir)
 		t.finish(code)
 	}
 }
@@ -167,7 +181,7 @@ func (t *terminal) finish(code int) {
 	record := t.soFar()
 	record.EndedAt, record.ExitCode = time.Now(), &code
 	t.finished = append(t.finished[max(0, len(t.finished)-recordsKept+1):], record)
-	t.current, t.info.Running = nil, ""
+	t.current, t.info.Running, t.used = nil, "", time.Now()
 	t.broadcast(wire.TerminalFrame{Type: wire.FrameCommand, Phase: wire.CommandFinished, Record: &record})
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"maps"
 	"net/http"
 	"os"
 	"path"
@@ -44,13 +45,13 @@ func (p *person) openTerminal(_ context.Context, request TerminalSpec) (wire.Ter
 			Cols: cmp.Or(request.Cols, defaultCols), Rows: cmp.Or(request.Rows, defaultRows),
 		},
 		keys: make(chan string, maxQueuedInput), done: make(chan struct{}), replay: tail{limit: terminalReplay},
-		scanner: markScanner{nonce: rand.Text()}, prompt: prompt{begun: true},
+		scanner: markScanner{nonce: rand.Text()}, prompt: prompt{begun: true}, used: time.Now(),
 	}
 	spec, err := p.shellSpec(request, t)
 	if err != nil {
 		return wire.Terminal{}, err
 	}
-	t.info.Cwd, t.info.Title = spec.Dir, cmp.Or(request.Title, path.Base(spec.Dir))
+	t.info.Cwd, t.info.Dir, t.info.Title = spec.Dir, spec.Dir, cmp.Or(request.Title, path.Base(spec.Dir))
 
 	if t.pty, spec.Output, err = openPTY(); err != nil {
 		return wire.Terminal{}, wire.Conflict(wire.CodeTerminalUnavailable, "the runner has no pseudo-terminal to give (%v): check that /dev/pts is mounted", err)
@@ -72,12 +73,7 @@ func (p *person) openTerminal(_ context.Context, request TerminalSpec) (wire.Ter
 
 // shellSpec checks a request for a terminal. The caller holds p.mu.
 func (p *person) shellSpec(request TerminalSpec, t *terminal) (spec sandbox.Spec, err error) {
-	d, open := p.daemon, 0
-	for _, other := range p.terminals {
-		if other.describe().ExitCode == nil {
-			open++
-		}
-	}
+	d := p.daemon
 	switch {
 	case d.info.Unavailable != "":
 		return spec, wire.Conflict(wire.CodeTerminalUnavailable, "terminals are unavailable: %s", d.info.Unavailable)
@@ -85,8 +81,6 @@ func (p *person) shellSpec(request TerminalSpec, t *terminal) (spec sandbox.Spec
 		return spec, wire.Invalid("a terminal needs an id of at most %d bytes, and its title holds at most %d", maxID, maxTitle)
 	case !validSize(t.info.Cols, t.info.Rows):
 		return spec, sizeRefusal()
-	case open >= d.limits.Terminals:
-		return spec, wire.Conflict(wire.CodeLimitReached, "%d terminals are open, which is the limit: end one first", open)
 	}
 	spec = sandbox.Spec{Args: []string{d.shell, "-i"}, Proxy: request.Network, Terminal: true, OnCap: t.announceCap}
 	env := map[string]string{"TERM": "xterm-256color", "COLORTERM": "truecolor", "SHELL": d.shell}
@@ -98,8 +92,27 @@ func (p *person) shellSpec(request TerminalSpec, t *terminal) (spec sandbox.Spec
 	if spec.Env, err = environment(request.Env, env); err != nil {
 		return spec, err
 	}
-	spec.Dir, err = p.workingDir(request.Dir)
-	return spec, err
+	if spec.Dir, err = p.workingDir(request.Dir); err != nil {
+		return spec, err
+	}
+	return spec, p.makeRoom()
+}
+
+// makeRoom ends the oldest idle terminal if the person is at their limit, since its
+// card may be long gone. The caller holds p.mu.
+func (p *person) makeRoom() error {
+	open := slices.DeleteFunc(slices.Collect(maps.Values(p.terminals)), func(t *terminal) bool { return t.describe().ExitCode != nil })
+	if len(open) < p.daemon.limits.Terminals {
+		return nil
+	}
+	slices.SortFunc(open, func(a, b *terminal) int { return a.describe().CreatedAt.Compare(b.describe().CreatedAt) })
+	oldest := slices.IndexFunc(open, func(t *terminal) bool { return t.idle(p.daemon.idle) })
+	if oldest < 0 {
+		return wire.Conflict(wire.CodeLimitReached, "%d terminals are open, which is the limit: end one first", len(open))
+	}
+	open[oldest].child.Kill()
+	<-open[oldest].done
+	return nil
 }
 
 // openPTY returns a pseudo-terminal whose controlling end takes deadlines.
@@ -177,26 +190,28 @@ func (p *person) readTerminal(_ context.Context, request byID) (TerminalView, er
 	}, nil
 }
 
-func (p *person) typeInTerminal(ctx context.Context, request typeRequest) (none, error) {
+// CheckLine refuses a line that cannot be typed in a terminal just as it reads.
+func CheckLine(line string) error {
 	// Beside keys such as Enter and Tab, these can make a line look like another.
 	hidden := func(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) }
 	switch {
-	case strings.ContainsFunc(request.Line, hidden):
-		return none{}, wire.Invalid("a line for a terminal cannot hold a control character, such as a line break or a tab")
-	case strings.TrimSpace(request.Line) == "" || len(request.Line) > maxTypedLine:
-		return none{}, wire.Invalid("a line for a terminal holds from 1 to %d bytes", maxTypedLine)
+	case strings.ContainsFunc(line, hidden):
+		return wire.Invalid("a line for a terminal cannot hold a control character, such as a line break or a tab")
+	case strings.TrimSpace(line) == "" || len(line) > maxTypedLine:
+		return wire.Invalid("a line for a terminal holds from 1 to %d bytes", maxTypedLine)
 	}
+	return nil
+}
+
+func (p *person) typeInTerminal(ctx context.Context, request typeRequest) (none, error) {
 	t, err := p.terminal(request.ID)
-	if err != nil {
+	if err := cmp.Or(CheckLine(request.Line), err); err != nil {
 		return none{}, err
-	}
-	if request.Enter {
-		request.Line += "\r"
 	}
 	ctx, cancel := context.WithTimeout(ctx, promptWait)
 	defer cancel()
 	for {
-		changed, err := t.typeAtPrompt(request.Line)
+		changed, err := t.typeAtPrompt(request.TypedLine)
 		if changed == nil {
 			return none{}, err
 		}

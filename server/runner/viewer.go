@@ -215,6 +215,7 @@ func (t *terminal) detach(v *viewer) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.viewers = slices.DeleteFunc(t.viewers, func(other *viewer) bool { return other == v })
+	t.used = time.Now()
 	if t.driver == v {
 		t.driver = nil
 		if len(t.viewers) > 0 {

@@ -45,6 +45,7 @@ type Terminal struct {
 	ConversationID string    `json:"conversationId,omitempty"`
 	Title          string    `json:"title"`
 	Cwd            string    `json:"cwd" doc:"The folder that the shell started in."`
+	Dir            string    `json:"dir" doc:"The folder of its latest prompt."`
 	Cols           int       `json:"cols"`
 	Rows           int       `json:"rows"`
 	CreatedAt      time.Time `json:"createdAt"`
