@@ -139,7 +139,7 @@ func document(page Page, title string, modules ...string) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		for _, sheet := range []string{"tokens.css", "base.css", "shell.css", "prose.css", "chat.css", "pages.css"} {
+		for _, sheet := range []string{"tokens.css", "base.css", "shell.css", "prose.css", "chat.css", "pages.css", "cards.css"} {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 11, "<link rel=\"stylesheet\" href=\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -410,7 +410,7 @@ func shell(page Page, title string, modules ...string) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = document(page, title, append([]string{"shell.js"}, modules...)...).Render(templ.WithChildren(ctx, templ_7745c5c3_Var17), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = document(page, title, append([]string{"shell.js", "cards.js"}, modules...)...).Render(templ.WithChildren(ctx, templ_7745c5c3_Var17), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

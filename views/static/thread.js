@@ -81,8 +81,21 @@ export async function loadOlder() {
 function draw({ id, html }) {
   const element = document.getElementById(id);
   const fresh = html ? parse(html).firstElementChild : null;
-  if (element && fresh && element.dataset.delivery !== "accepted") morph(element, fresh);
+  // Of an accepted message, only the cards change.
+  const changes = element?.dataset.delivery !== "accepted" || element.querySelector(".request");
+  if (element && fresh && changes) morph(element, fresh);
   return element ?? fresh;
+}
+
+/**
+ * Redraws a message above the newest page, which the socket does not follow.
+ * @param {Element} message
+ */
+async function redrawOlder(message) {
+  const before = Number(message.getAttribute("data-sequence")) + 1;
+  const page = parse(await drawn(`/app/parts/conversations/${conversationId()}/messages?before=${before}`));
+  const fresh = page.getElementById(message.id);
+  if (fresh) morph(message, fresh);
 }
 
 /** @param {boolean} busy */
@@ -90,7 +103,7 @@ function setBusy(busy) {
   if (busy === chat.hasAttribute("data-busy")) return;
   if (!busy && document.activeElement?.id === "stop") find("#prompt", HTMLElement).focus();
   chat.toggleAttribute("data-busy", busy);
-  const reply = messages.querySelectorAll(":scope > :last-child > .blocks > :not(details)");
+  const reply = messages.querySelectorAll(":scope > :last-child > .blocks > :not(details, .activity)");
   announce(busy ? t("script.replying") : [...reply].map((block) => block.textContent).join(" "));
 }
 
@@ -100,6 +113,9 @@ onFrame("timeline", (/** @type {{title: string, busy: boolean, hasOlder: boolean
   const present = [...messages.children];
   const earlier = timeline.hasOlder && wanted[0]?.isConnected ? present.indexOf(wanted[0]) : 0;
   for (const message of present.slice(earlier)) if (!wanted.includes(message)) message.remove();
+  for (const message of present.slice(0, earlier)) {
+    if (message.querySelector(".request[data-open]")) attempt(message, () => redrawOlder(message));
+  }
   if (earlier === 0) older.hidden = !timeline.hasOlder;
   let next = messages.children.item(earlier);
   for (const message of wanted) {

@@ -56,8 +56,9 @@ type thread struct {
 	watcher        *chat.Watcher
 
 	drawn   map[string]wire.Delivery
-	turns   []string     // The runs at work.
-	writing wire.Message // The draft as it was last drawn.
+	cards   map[string]string // The states of each message's cards, as last drawn.
+	turns   []string          // The runs that may be writing.
+	writing wire.Message      // The draft as it was last drawn.
 }
 
 func (t *tab) followConversation(ctx context.Context, in request) error {
@@ -104,12 +105,15 @@ func (t *thread) pushTimeline(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	t.turns = timeline.ActiveTaskIDs
-	out := timelineFrame{Title: timeline.Title, Busy: len(t.turns) > 0, HasOlder: timeline.HasOlder, Messages: []drawnMessage{}}
-	drawn, written := map[string]wire.Delivery{}, t.writing
+	if t.turns = nil; timeline.Replying {
+		t.turns = timeline.ActiveTaskIDs
+	}
+	out := timelineFrame{Title: timeline.Title, Busy: timeline.Replying, HasOlder: timeline.HasOlder, Messages: []drawnMessage{}}
+	drawn, cards, written := map[string]wire.Delivery{}, map[string]string{}, t.writing
 	t.writing = wire.Message{}
 	for _, message := range t.withDraft(timeline.Messages) {
-		stale := t.drawn[message.MessageID] != message.Delivery
+		cards[message.MessageID] = views.CardStates(message)
+		stale := t.drawn[message.MessageID] != message.Delivery || t.cards[message.MessageID] != cards[message.MessageID]
 		if message.Delivery == wire.DeliveryStreaming {
 			t.writing, stale = message, stale || !reflect.DeepEqual(message.Blocks, written.Blocks)
 		}
@@ -121,7 +125,7 @@ func (t *thread) pushTimeline(ctx context.Context) error {
 		}
 		out.Messages, drawn[message.MessageID] = append(out.Messages, entry), message.Delivery
 	}
-	t.drawn = drawn
+	t.drawn, t.cards = drawn, cards
 	_, err = t.push(ctx, "timeline", out)
 	return err
 }
