@@ -38,6 +38,7 @@ lint-go: $(GOLANGCI)
 
 lint-browser: $(NPM_BIN)/tsc
 	$(NPM_BIN)/tsc --project .tools/tsconfig.json
+	$(NPM_BIN)/tsc --project .tools/tsconfig.worker.json
 	$(NPM_BIN)/biome ci --config-path .tools views/static
 
 generate: $(SQLC) $(TEMPL)

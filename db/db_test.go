@@ -36,6 +36,7 @@ var sharedTables = map[string]string{
 	"invitations":         "for people who have no account yet",
 	"local_model_origins": "an administrator's setting for everyone",
 	"node_leases":         "about nodes",
+	"push_key":            "the server's own identity to push services",
 }
 
 const unguardedTables = `
@@ -77,6 +78,7 @@ func TestCrossTenantAccessIsListed(t *testing.T) {
 	t.Parallel()
 	got := texts(t, dbtest.Superuser(t, dbtest.URL(t)), `SELECT tablename || ' ' || cmd FROM pg_policies WHERE roles <> '{clark_tenant}' ORDER BY 1`)
 	want := []string{
+		"pushes SELECT",         // Who has a push that is due?
 		"recovery_codes SELECT", // Whose code is this?
 		"runs SELECT",           // Which runs does this node own, and which has no node?
 		"users SELECT",          // The operator's list of people.

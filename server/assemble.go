@@ -15,6 +15,7 @@ import (
 	"clark/server/core/prefs"
 	"clark/server/core/run"
 	"clark/server/feature/account"
+	"clark/server/feature/inbox"
 	"clark/server/feature/timeline"
 	"clark/server/platform/bus"
 	"clark/server/platform/egress"
@@ -29,6 +30,7 @@ import (
 type node struct {
 	auth    *auth.Service
 	runs    *run.Engine
+	pushes  *notice.Pusher
 	kinds   map[string]run.Work
 	handler http.Handler
 }
@@ -56,18 +58,25 @@ func assemble(config Config, s *stores, messages *bus.Bus, origin string, stoppi
 	chats := chat.New(chat.Config{DB: s.db, Bus: messages, Vault: s.vault, NodeID: s.installation.ID})
 	notices := notice.New(messages)
 	effects := gate.New(gate.Config{DB: s.db, Runs: runs, Chat: chats, Notices: notices, Pool: models, Origin: origin})
+	controls := inbox.NewControls(messages, s.vault)
 	clark := agent.New(agent.Config{
 		DB: s.db, Runs: runs, Chat: chats, Pool: models, Gate: effects, Notices: notices, Manual: handbook, Budget: config.Budget, Origin: origin,
 		Tools: []agent.Tool{
 			tools.SearchManual(handbook), tools.AskUserQuestion(effects), tools.StartTask(),
+			tools.ControlApp(controls, origin),
 		},
 	})
 	timelines := timeline.New(s.db, chats, clark, effects, runs)
+	inboxes := inbox.New(inbox.Config{DB: s.db, Gate: effects, Notices: notices, Retry: timelines.Retry})
+	pushes := notice.NewPusher(notice.PushConfig{
+		DB: s.db, Vault: s.vault, Guard: egress.Guard{Allowed: config.AllowPrivate}, Log: config.Log, Origin: origin, Item: inboxes.Item,
+	})
 
 	gateway := api.New(api.Config{
 		Log: config.Log, DB: s.db, Bus: messages, Version: Version(), Installation: s.installation, Stopping: stopping,
 		Auth: accounts, Account: account.New(s.db, accounts, runs), Chat: chats, Pool: models, Runs: runs, Timeline: timelines,
-		Gate: effects, Prefs: prefs.New(s.db, policy.Key),
+		Gate: effects, Prefs: prefs.New(s.db, policy.Key, notice.Key, prefs.TimeZone),
+		Inbox: inboxes, Controls: controls, Push: pushes,
 	})
 	mux := http.NewServeMux()
 	mux.Handle("/", gateway)
@@ -81,10 +90,11 @@ func assemble(config Config, s *stores, messages *bus.Bus, origin string, stoppi
 	// The dashboard.
 	web.Register(mux, web.Config{
 		Log: config.Log, Auth: accounts, Chat: chats, Pool: models, Timeline: timelines, Manual: handbook, OpenAPI: gateway.Document(),
+		Inbox: inboxes,
 	})
 
 	return &node{
 		auth: accounts, runs: runs, kinds: map[string]run.Work{agent.Kind: clark.Work, agent.BackgroundKind: clark.Work},
-		handler: front(mux, config.TrustedProxies, origin),
+		pushes: pushes, handler: front(mux, config.TrustedProxies, origin),
 	}, nil
 }

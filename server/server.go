@@ -128,6 +128,10 @@ func (n *node) run(ctx context.Context, group *errgroup.Group, listener net.List
 		return nil
 	})
 	group.Go(func() error {
+		n.pushes.Run(ctx)
+		return nil
+	})
+	group.Go(func() error {
 		err := n.runs.Run(ctx, n.kinds, started)
 		for range 2 { // First for requests to end by themselves, then for them to say why they could not.
 			wait, cancel := context.WithTimeout(context.WithoutCancel(ctx), farewell)

@@ -25,7 +25,8 @@ const (
 	ManualPath    = "/app/manual"
 	ReferencePath = "/app/api"
 
-	modelsPath = SettingsPath + "models"
+	modelsPath        = SettingsPath + "models"
+	notificationsPath = SettingsPath + "notifications"
 )
 
 // Page is what every page knows of its request.
@@ -37,6 +38,7 @@ type Page struct {
 	// Account is nil for a visitor who is not signed in.
 	Account       *wire.Account
 	Conversations wire.Conversations
+	Inbox         wire.InboxSummary
 }
 
 // link is an entry of the sidebar or a tab of the settings.
@@ -52,6 +54,7 @@ var sidebarLinks = []link{
 
 var settingsTabs = []link{
 	{path: modelsPath, label: "models.title"},
+	{path: notificationsPath, label: "notify.title"},
 	{path: SettingsPath + "security", label: "security.title"},
 	{path: SettingsPath + "tokens", label: "tokens.title"},
 	{path: SettingsPath + "appearance", label: "appearance.title"},
@@ -98,6 +101,7 @@ var icons = map[string]string{
 	"device":   "M7 3h10v18H7zM11 18h2",
 	"down":     "M12 5v14m-6-6 6 6 6-6",
 	"edit":     "m4 20 1-4.5L16.5 4 20 7.5 8.5 19zM14 6.5l3.5 3.5",
+	"inbox":    "M4 13l2.5-8h11l2.5 8v6H4zh5l1 2.5h4l1-2.5h5",
 	"key":      "M11 12a4 4 0 1 1-8 0 4 4 0 0 1 8 0h10v4m-4-4v3",
 	"lock":     "M5 11h14v9H5zM8 11V8a4 4 0 0 1 8 0v3",
 	"menu":     "M4 7h16M4 12h16M4 17h10",

@@ -97,6 +97,7 @@ type replyPrinter struct {
 	taskID     string
 	said       strings.Builder // The text that stands.
 	midLine    bool
+	tool       toolPrinter // Of the last call to start.
 }
 
 func (p *replyPrinter) follow(stream wire.Stream) (wire.Reply, error) {
@@ -116,6 +117,11 @@ func (p *replyPrinter) follow(stream wire.Stream) (wire.Reply, error) {
 			}
 		case wire.ToolStart:
 			p.note("[" + oneLine(cmp.Or(data.Label, data.Name)) + "]")
+			p.tool = toolPrinter{out: p.notes, command: data.Name == "run_command"}
+		case wire.ToolOutput:
+			p.tool.print(data.Text)
+		case wire.ToolEnd:
+			p.tool.end(data)
 		case wire.Rewind:
 			p.rewind(data.Text)
 		case wire.Reply:
@@ -150,10 +156,18 @@ func (p *replyPrinter) finish(reply wire.Reply) {
 				for _, field := range block.Fields {
 					p.note("  " + field.Label + ": " + field.Value)
 				}
-			} else if text := block.Text(); !streamed && text != "" {
+			} else if block.Open() || block.Type == wire.BlockTask {
+				p.note(block.Text())
+			} else if text := block.Text(); !streamed && text != "" && block.Type != wire.BlockTool {
 				p.say(text + "\n")
 			}
 		}
+	}
+	if card, found := reply.Waiting(); found && card.Type == wire.BlockQuestion {
+		p.note("Answer at " + card.URL)
+	}
+	if reply.Status == wire.TaskParked {
+		p.note("Clark waits for you, and then goes on by itself. To see the result: clark read " + oneLine(reply.Timeline.ConversationID))
 	}
 }
 
@@ -171,6 +185,7 @@ func (p *replyPrinter) note(text string) {
 }
 
 func (p *replyPrinter) endLine() {
+	p.tool.endLine()
 	if p.midLine {
 		fmt.Fprintln(p.out)
 		p.midLine = false

@@ -32,7 +32,7 @@ func addClientCommands(root *cobra.Command) {
 	flags.BoolVar(&r.json, "json", false, "print JSON")
 	root.Flags().AddFlagSet(flags) // So that they may come before the command.
 	for _, cmd := range []*cobra.Command{
-		r.askCommand(), r.conversationsCommand(), r.newCommand(), r.readCommand(), r.stopCommand(), r.statusCommand(),
+		r.askCommand(), r.conversationsCommand(), r.newCommand(), r.readCommand(), r.inboxCommand(), r.stopCommand(), r.statusCommand(),
 		r.apiCommand(), r.discoverCommand(), r.mcpCommand(), r.loginCommand(), r.logoutCommand(),
 	} {
 		cmd.GroupID = clientGroup

@@ -87,6 +87,7 @@ type splicer struct {
 	taskID          string
 	text, reasoning track
 	tools           map[string]bool // By event and call.
+	replaying       bool            // The last call to start had started in an earlier stream.
 }
 
 // splice returns what the reader has to be told of an event.
@@ -105,6 +106,13 @@ func (s *splicer) splice(event wire.Event) []wire.Event {
 		fresh, event.Data = data.Text != "", data
 	case wire.ToolStart:
 		fresh = s.first(event.Name + data.ToolCallID)
+		s.replaying = !fresh
+	case wire.ToolOutput:
+		// A stream that joins a running call begins with what that has printed so far.
+		fresh = s.first(event.Name+data.ToolCallID) || !s.replaying
+		s.replaying = false
+	case wire.HostControl:
+		fresh = s.first(event.Name + data.Decision.ControlID)
 	case wire.ToolEnd:
 		fresh = s.first(event.Name + data.ToolCallID)
 	case wire.Rewind:

@@ -93,6 +93,8 @@ func decodeEvent(raw RawEvent) (wire.Event, error) {
 		return decode[wire.ToolOutput](raw)
 	case wire.EventToolEnd:
 		return decode[wire.ToolEnd](raw)
+	case wire.EventHostControl:
+		return decode[wire.HostControl](raw)
 	case wire.EventRewind:
 		return decode[wire.Rewind](raw)
 	case wire.EventDone:

@@ -69,6 +69,8 @@ type Block struct {
 	Result     string          `json:"result,omitempty"`
 	// OutputBytes counts all that a running call has printed. Result holds its end.
 	OutputBytes int64 `json:"outputBytes,omitempty"`
+	// Control is what a running call asks of the app.
+	Control *IntentDecision `json:"control,omitempty"`
 
 	// Cards, which the host writes and a model never does.
 	Owner       string    `json:"owner,omitempty"`
@@ -124,6 +126,15 @@ type Field struct {
 // TextBlock returns a finished block of text.
 func TextBlock(format, content string) Block {
 	return Block{Type: BlockText, Format: format, Content: content, Streaming: new(false)}
+}
+
+// ItemID is the id by which the inbox knows an approval, question or effect card.
+func (b Block) ItemID() string { return cmp.Or(b.ApprovalID, b.QuestionID, b.EffectID) }
+
+// Open reports that the block is a card that waits for the person.
+func (b Block) Open() bool {
+	return b.Type == BlockApproval && b.Decision == ApprovalPending || b.Type == BlockQuestion && b.Status == QuestionWaiting ||
+		b.Type == BlockEffect && b.Status == EffectUnknown
 }
 
 // Text is the form of the block for a terminal or another model. Reasoning has none.

@@ -68,6 +68,7 @@ type Intent struct {
 	Kind           string `json:"kind"`
 	ConversationID string `json:"conversationId,omitempty"`
 	DeletionPermit string `json:"deletionPermit,omitempty"`
+	Path           string `json:"path,omitempty" doc:"The page of the dashboard to open."`
 }
 
 // IntentDecision says whether an intent may go ahead.
@@ -76,6 +77,7 @@ type IntentDecision struct {
 	Intent            Intent `json:"intent"`
 	ReadBack          string `json:"readBack,omitempty"`
 	ConfirmationToken string `json:"confirmationToken,omitempty"`
+	ControlID         string `json:"controlId,omitempty" doc:"For the app's answer to a host-control event."`
 }
 
 // ConfirmIntent answers a decision that needs confirmation.

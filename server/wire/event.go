@@ -10,15 +10,16 @@ const CodeTurnFailed Code = "TURN_FAILED"
 
 // The events of a streamed turn, with the type of their data.
 const (
-	EventAccepted   = "accepted"    // Accepted; always first
-	EventDelta      = "delta"       // Delta
-	EventReasoning  = "reasoning"   // Delta
-	EventToolStart  = "tool-start"  // ToolStart
-	EventToolOutput = "tool-output" // ToolOutput
-	EventToolEnd    = "tool-end"    // ToolEnd
-	EventRewind     = "rewind"      // Rewind
-	EventDone       = "done"        // Reply; last
-	EventError      = "error"       // Error; last
+	EventAccepted    = "accepted"     // Accepted; always first
+	EventDelta       = "delta"        // Delta
+	EventReasoning   = "reasoning"    // Delta
+	EventToolStart   = "tool-start"   // ToolStart
+	EventToolOutput  = "tool-output"  // ToolOutput
+	EventToolEnd     = "tool-end"     // ToolEnd
+	EventHostControl = "host-control" // HostControl
+	EventRewind      = "rewind"       // Rewind
+	EventDone        = "done"         // Reply; last
+	EventError       = "error"        // Error; last
 )
 
 // Event is one named event of a stream.

@@ -2,6 +2,7 @@ package wire
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 	"time"
 )
@@ -126,6 +127,16 @@ func (r Reply) Answers() []Message {
 		}
 	}
 	return answers
+}
+
+// Waiting returns the card that a parked turn waits on.
+func (r Reply) Waiting() (card Block, found bool) {
+	for _, message := range r.Answers() {
+		if i := slices.IndexFunc(message.Blocks, Block.Open); i >= 0 {
+			return message.Blocks[i], true
+		}
+	}
+	return Block{}, false
 }
 
 // Text is the text form of Clark's answers.

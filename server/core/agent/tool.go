@@ -61,6 +61,13 @@ func (c *Call) Print(output string) {
 // Show adds a card to the reply.
 func (c *Call) Show(card wire.Block) { c.turn.reply.Put(card) }
 
+// ShowControl puts an intent before the app, for as long as the call runs.
+func (c *Call) ShowControl(decision wire.IntentDecision) {
+	block := c.block
+	block.Control = &decision
+	c.turn.reply.Put(block)
+}
+
 // ShowArgs replaces the arguments that the timeline shows for the call.
 func (c *Call) ShowArgs(args json.RawMessage) { c.block.Args = args }
 

@@ -32,19 +32,22 @@ func (g *Gate) Waiting(ctx context.Context, q db.Querier) ([]wire.Waiting, error
 	slices.SortFunc(cards, func(a, b wire.Block) int { return b.CreatedAt.Compare(a.CreatedAt) })
 	waiting := make([]wire.Waiting, len(cards))
 	for i, card := range cards {
-		r, err := run.Get(ctx, q, card.TaskID)
-		if err != nil {
+		if waiting[i], err = waitingOf(ctx, q, card); err != nil {
 			return nil, err
-		}
-		waiting[i] = wire.Waiting{
-			Kind:       map[wire.BlockType]string{wire.BlockApproval: approvalKind(r), wire.BlockQuestion: wire.WaitingQuestion, wire.BlockEffect: wire.WaitingUnknownOutcome}[card.Type],
-			ApprovalID: card.ApprovalID, QuestionID: card.QuestionID, EffectID: card.EffectID, ConversationID: r.Home(), TaskID: r.ID,
-			Description: card.OperationDescription, Command: cmp.Or(card.Operation, &wire.Operation{}).Command,
-			OperationDigest: card.OperationDigest, EffectCategory: card.EffectCategory, Prompt: card.Prompt,
-			URL: card.URL, RequestedAt: card.CreatedAt, ExpiresAt: card.ExpiresAt, Card: card,
 		}
 	}
 	return waiting, nil
+}
+
+func waitingOf(ctx context.Context, q db.Querier, card wire.Block) (wire.Waiting, error) {
+	r, err := run.Get(ctx, q, card.TaskID)
+	return wire.Waiting{
+		Kind:       map[wire.BlockType]string{wire.BlockApproval: approvalKind(r), wire.BlockQuestion: wire.WaitingQuestion, wire.BlockEffect: wire.WaitingUnknownOutcome}[card.Type],
+		ApprovalID: card.ApprovalID, QuestionID: card.QuestionID, EffectID: card.EffectID, ConversationID: r.Home(), TaskID: r.ID,
+		Description: card.OperationDescription, Command: cmp.Or(card.Operation, &wire.Operation{}).Command,
+		OperationDigest: card.OperationDigest, EffectCategory: card.EffectCategory, Prompt: card.Prompt,
+		URL: card.URL, RequestedAt: card.CreatedAt, ExpiresAt: card.ExpiresAt, Card: card,
+	}, err
 }
 
 func (g *Gate) waitingCards(ctx context.Context, queries *store.Queries) (cards []wire.Block, err error) {
@@ -71,7 +74,7 @@ func Update(ctx context.Context, q db.Querier, messages []wire.Message) error {
 	cards, ids := map[string]*wire.Block{}, map[wire.BlockType][]string{}
 	for _, message := range messages {
 		for i, block := range message.Blocks {
-			if id := cmp.Or(block.ApprovalID, block.QuestionID, block.EffectID); id != "" {
+			if id := block.ItemID(); id != "" {
 				cards[id], ids[block.Type] = &message.Blocks[i], append(ids[block.Type], id)
 			}
 		}

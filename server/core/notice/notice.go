@@ -1,9 +1,13 @@
 // Package notice tells a person that something happened or waits for them.
+//
+// A new item reaches open tabs over the bus, and other browsers through an outbox of
+// pushes that is committed with it. Neither way carries any of the item's text.
 package notice
 
 import (
 	"context"
 	"encoding/json"
+	"time"
 
 	"clark/db"
 	"clark/server/core/notice/internal/store"
@@ -15,6 +19,9 @@ import (
 const (
 	maxTitleLength = 120
 	maxBodyLength  = 500
+	maxKept        = 200
+	// pushDelay lets an open tab say that it has told the person already.
+	pushDelay = 3 * time.Second
 )
 
 // Service stores notices and announces changes to the inbox.
@@ -33,25 +40,36 @@ type Arrival struct {
 	Subject string `json:"subject"`
 }
 
-// Post stores a notice with tx.
+// Post stores a notice with tx, and forgets the oldest beyond the limit.
 func (s *Service) Post(ctx context.Context, tx *db.Tx, n wire.Notice) error {
-	id := db.NewID("note")
-	err := store.New(tx).Insert(ctx, store.InsertParams{
+	id, queries := db.NewID("note"), store.New(tx)
+	readAt, err := queries.Insert(ctx, store.InsertParams{
 		NoticeID: id, Subject: n.Subject, SourceKind: n.SourceKind, Category: n.Category, Severity: n.Severity,
 		Title: wire.Cut(redact.Credentials(n.Title), maxTitleLength), Body: wire.Cut(redact.Credentials(n.Body), maxBodyLength),
 		ConversationID: n.ConversationID, RunID: n.TaskID, QuestionID: n.QuestionID,
 	})
-	if err != nil {
+	if err == nil {
+		err = queries.Prune(ctx, maxKept)
+	}
+	if suppressed := readAt != nil; err != nil || suppressed {
+		s.Changed(tx)
 		return err
 	}
 	return s.Announce(ctx, tx, Arrival{ItemID: id, Subject: n.Subject})
 }
 
 // Announce tells the person of a new item, once tx commits.
-func (s *Service) Announce(_ context.Context, tx *db.Tx, arrival Arrival) error {
+func (s *Service) Announce(ctx context.Context, tx *db.Tx, arrival Arrival) error {
 	message, err := json.Marshal(arrival)
+	if err != nil {
+		return err
+	}
 	tx.AfterCommit(func() { s.bus.Publish(topic(tx.UserID), message) })
-	return err
+	return queuePushes(ctx, tx, arrival, time.Now().Add(pushDelay))
+}
+
+func queuePushes(ctx context.Context, tx *db.Tx, arrival Arrival, due time.Time) error {
+	return store.New(tx).QueuePushes(ctx, store.QueuePushesParams{ItemID: arrival.ItemID, Subject: arrival.Subject, DueAt: due})
 }
 
 // Changed tells open pages to read the inbox again, once tx commits.
@@ -59,10 +77,21 @@ func (s *Service) Changed(tx *db.Tx) {
 	tx.AfterCommit(func() { s.bus.Publish(topic(tx.UserID), nil) })
 }
 
-// Watch is ready whenever the person's inbox may have changed. A message that is not
-// empty is an Arrival in JSON.
+// Watch is ready whenever the person's inbox may have changed. Arrivals reads its messages.
 func (s *Service) Watch(ctx context.Context, userID string) *bus.Subscription {
 	return s.bus.Subscribe(ctx, topic(userID))
+}
+
+// Arrivals takes a watch's messages, and returns those that announce an item.
+func Arrivals(watch *bus.Subscription) (arrivals []Arrival) {
+	messages, _ := watch.Take()
+	for _, message := range messages {
+		var arrival Arrival
+		if json.Unmarshal(message, &arrival) == nil {
+			arrivals = append(arrivals, arrival)
+		}
+	}
+	return arrivals
 }
 
 func topic(userID string) string { return bus.Topic(userID, "inbox") }

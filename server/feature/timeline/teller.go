@@ -65,6 +65,9 @@ func (t *teller) advance(old, block wire.Block) {
 		if old.Type == "" {
 			t.emit(wire.EventToolStart, wire.ToolStart{ToolCallID: block.ToolCallID, Name: block.Name, Label: block.Label, Args: block.Args})
 		}
+		if block.Control != nil && old.Control == nil && block.Status == wire.StatusRunning {
+			t.emit(wire.EventHostControl, wire.HostControl{Decision: *block.Control})
+		}
 		if printed := block.OutputBytes - old.OutputBytes; printed > 0 && block.Status == wire.StatusRunning {
 			end := block.Result[max(0, len(block.Result)-int(printed)):]
 			t.emit(wire.EventToolOutput, wire.ToolOutput{ToolCallID: block.ToolCallID, Text: strings.ToValidUTF8(end, "")})

@@ -16,10 +16,12 @@ import (
 	"clark/db"
 	"clark/server/core/chat"
 	"clark/server/core/gate"
+	"clark/server/core/notice"
 	"clark/server/core/pool"
 	"clark/server/core/prefs"
 	"clark/server/core/run"
 	"clark/server/feature/account"
+	"clark/server/feature/inbox"
 	"clark/server/feature/timeline"
 	"clark/server/platform/bus"
 	"clark/server/wire"
@@ -44,6 +46,10 @@ type Config struct {
 	Prefs    *prefs.Service
 	Runs     *run.Engine
 	Timeline *timeline.Service
+
+	Inbox    *inbox.Service
+	Controls *inbox.Controls
+	Push     *notice.Pusher
 }
 
 // API serves the operations and their OpenAPI document.
@@ -85,6 +91,7 @@ func New(config Config) *API {
 	a.adminRoutes()
 	a.conversationRoutes()
 	a.controlRoutes()
+	a.inboxRoutes()
 	a.modelRoutes()
 	return a
 }

@@ -31,6 +31,7 @@ var eventTypes = []wire.Event{
 	{Name: wire.EventToolStart, Data: wire.ToolStart{}},
 	{Name: wire.EventToolOutput, Data: wire.ToolOutput{}},
 	{Name: wire.EventToolEnd, Data: wire.ToolEnd{}},
+	{Name: wire.EventHostControl, Data: wire.HostControl{}},
 	{Name: wire.EventRewind, Data: wire.Rewind{}},
 	{Name: wire.EventDone, Data: wire.Reply{}},
 	{Name: wire.EventError, Data: wire.Error{}},

@@ -25,17 +25,19 @@ type question struct {
 
 type answer struct {
 	ConversationID string          `json:"conversationId"`
-	Resolution     wire.Resolution `json:"resolution" jsonschema:"model, model-failed, manual (no model is connected), or queued while the turn has not ended."`
+	Resolution     wire.Resolution `json:"resolution" jsonschema:"model, model-failed, manual (no model is connected), task-parked (it waits for the user), or queued while the turn goes on."`
 	TaskID         string          `json:"taskId"`
 	Status         wire.TaskStatus `json:"status" jsonschema:"done, failed or stopped once the turn has ended."`
 	Reply          string          `json:"reply" jsonschema:"What Clark has said so far."`
+	Waiting        *wire.Block     `json:"waiting,omitempty" jsonschema:"The approval, question or unknown outcome that a parked turn waits on."`
 }
 
 func addAskTool(server *sdk.Server) {
 	add(server, tool[question, answer]{
 		name: "ask_clark", title: "Ask Clark", effect: acts, call: ask, text: answer.text,
 		description: "Send Clark a message and get its reply. If Clark is still working after 45 seconds, this returns early " +
-			"and the work goes on: do not ask again, but get the reply with read_conversation.",
+			"and the work goes on: do not ask again, but get the reply with read_conversation. " +
+			"If it needs an approval, give the user the link: only they can decide, and the work then goes on by itself.",
 	})
 }
 
@@ -53,43 +55,58 @@ func ask(ctx context.Context, gateway *client.Client, in question) (answer, erro
 		in.ConversationID = conversation.ConversationID
 	}
 
-	out := answer{ConversationID: in.ConversationID, Resolution: wire.ResolutionQueued}
 	waiting, cancel := context.WithTimeout(ctx, time.Duration(cmp.Or(in.WaitSeconds, maxWaitSeconds))*time.Second)
 	defer cancel()
-	for event, err := range gateway.AskStream(waiting, client.Message(in.ConversationID, in.Text)) {
-		if err != nil && (waiting.Err() == nil || out.TaskID == "") {
+	return answer{ConversationID: in.ConversationID}.await(ctx, waiting, gateway, gateway.AskStream(waiting, client.Message(in.ConversationID, in.Text)))
+}
+
+// await reads a turn's stream until the turn is at rest, or waiting has ended.
+func (a answer) await(ctx, waiting context.Context, gateway *client.Client, stream wire.Stream) (answer, error) {
+	a.Resolution = wire.ResolutionQueued
+	for event, err := range stream {
+		if err != nil && (waiting.Err() == nil || a.TaskID == "") {
 			return answer{}, err
 		}
 		switch data := event.Data.(type) {
 		case wire.Accepted:
-			out.TaskID = data.TaskID
+			a.TaskID = data.TaskID
 		case wire.Delta:
 			if event.Name == wire.EventDelta {
-				out.Reply += data.Text
+				a.Reply += data.Text
 			}
 		case wire.Rewind:
-			out.Reply = strings.TrimSuffix(out.Reply, data.Text)
+			a.Reply = strings.TrimSuffix(a.Reply, data.Text)
 		case wire.Reply:
-			return out.ended(data), nil
+			return a.atRest(data), nil
 		}
 	}
-	task, err := gateway.Task(ctx, out.TaskID)
-	if err == nil && task.Status.Ended() {
-		reply, err := client.Await(gateway.Follow(ctx, out.TaskID))
-		return out.ended(reply), err
+	task, err := gateway.Task(ctx, a.TaskID)
+	if err == nil && (task.Status.Ended() || task.Status == wire.TaskParked) {
+		reply, err := client.Await(gateway.Follow(ctx, a.TaskID))
+		return a.atRest(reply), err
 	}
-	out.Status = task.Status
-	return out, err
+	a.Status = task.Status
+	return a, err
 }
 
-func (a answer) ended(reply wire.Reply) answer {
+func (a answer) atRest(reply wire.Reply) answer {
 	a.Resolution, a.Status, a.Reply = reply.Resolution, reply.Status, reply.Text()
+	if card, found := reply.Waiting(); found {
+		a.Waiting = &card
+	}
 	return a
 }
 
 func (a answer) text() string {
-	if a.Status.Ended() {
+	switch {
+	case a.Status.Ended():
 		return a.Reply
+	case a.Waiting != nil && a.Waiting.Type == wire.BlockQuestion:
+		return fmt.Sprintf("%s\n\n[Clark waits for an answer. Give it with answer_question, conversationId %s, or let the user answer at %s]",
+			a.Reply, a.ConversationID, a.Waiting.URL)
+	case a.Status == wire.TaskParked:
+		return fmt.Sprintf("%s\n\n[Clark waits for the user: give them the link. Do not ask again. Once they have acted, get the result with read_conversation, conversationId %s.]",
+			a.Reply, a.ConversationID)
 	}
 	return strings.TrimSpace(fmt.Sprintf("%s\n\n[Clark is still working: task %s is %s. Get the reply with read_conversation, conversationId %s.]",
 		a.Reply, a.TaskID, a.Status, a.ConversationID))

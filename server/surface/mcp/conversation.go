@@ -30,6 +30,7 @@ type (
 		Messages      []wire.Message `json:"messages"`
 		HasNewer      bool           `json:"hasNewer"`
 		ActiveTaskIDs []string       `json:"activeTaskIds"`
+		Replying      bool           `json:"replying"`
 	}
 )
 
@@ -53,7 +54,7 @@ func addConversationTools(server *sdk.Server) {
 		description: "Read a conversation, oldest first, 200 messages at a time, with the reply that Clark is still writing.",
 		call: func(ctx context.Context, gateway *client.Client, in reading) (transcript, error) {
 			page, err := gateway.Timeline(ctx, wire.ReadTimeline{ConversationRef: wire.ConversationRef{ConversationID: in.ConversationID}, After: in.After})
-			return transcript{Cursor: page.Cursor, Messages: page.Messages, HasNewer: page.HasNewer, ActiveTaskIDs: page.ActiveTaskIDs}, err
+			return transcript{Cursor: page.Cursor, Messages: page.Messages, HasNewer: page.HasNewer, ActiveTaskIDs: page.ActiveTaskIDs, Replying: page.Replying}, err
 		},
 	})
 	add(server, tool[stopping, wire.Stopped]{
@@ -73,8 +74,10 @@ func (t transcript) text() string {
 	switch {
 	case t.HasNewer:
 		parts = append(parts, fmt.Sprintf("[There is more: read again with after %d.]", t.Messages[len(t.Messages)-1].Sequence))
-	case len(t.ActiveTaskIDs) > 0:
+	case t.Replying:
 		parts = append(parts, "[Clark is still working: read again in a moment.]")
+	case len(t.ActiveTaskIDs) > 0:
+		parts = append(parts, "[Work here waits for the user, or goes on in the background. read_inbox lists what waits; read again later for the result.]")
 	case len(parts) == 0:
 		return "[No messages.]"
 	}

@@ -51,6 +51,7 @@ func New(config Config) *Handler {
 	server.AddReceivingMiddleware(offerFallback, codeArgumentFaults)
 	addAskTool(server)
 	addConversationTools(server)
+	addInboxTools(server)
 	addNodeTools(server)
 	return &Handler{config: config, sdk: sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server }, &sdk.StreamableHTTPOptions{
 		Stateless: true, JSONResponse: true, MaxRequestBodyBytes: maxBody,

@@ -94,7 +94,7 @@ func TestEveryToolThroughTheSDK(t *testing.T) {
 			t.Errorf("%s has the schema %v", tool.Name, schema)
 		}
 	}
-	if want := []string{"list_conversations", "node_status", "read_conversation"}; !slices.Equal(readOnly, want) {
+	if want := []string{"list_conversations", "node_status", "read_conversation", "read_inbox"}; !slices.Equal(readOnly, want) {
 		t.Errorf("read-only: got %v, want %v", readOnly, want)
 	}
 
@@ -120,6 +120,7 @@ func TestEveryToolThroughTheSDK(t *testing.T) {
 		{"list_conversations", nil, `"title":"` + strings.Repeat("é", 60) + `"`},
 		{"node_status", nil, `"id":"scripted"`},
 		{"stop_reply", ref, `"stopped":false`},
+		{"read_inbox", nil, "The inbox is empty."},
 		{"stop_all_work", nil, `"ok":true`},
 	} {
 		if _, text := s.call(c.name, c.args); !strings.Contains(text, c.want) {

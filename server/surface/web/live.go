@@ -82,6 +82,7 @@ func (d *dashboard) live(w http.ResponseWriter, r *http.Request) {
 
 func (t *tab) serve(ctx context.Context) {
 	defer t.start(ctx, t.followList)()
+	defer t.start(ctx, t.followInbox)()
 	stopWatching := func() {}
 	defer func() { stopWatching() }()
 	for {

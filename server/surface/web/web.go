@@ -20,6 +20,7 @@ import (
 	"clark/server/core/chat"
 	"clark/server/core/manual"
 	"clark/server/core/pool"
+	"clark/server/feature/inbox"
 	"clark/server/feature/timeline"
 	"clark/server/platform/locale"
 	"clark/server/surface/api"
@@ -34,6 +35,7 @@ type Config struct {
 	Log      *slog.Logger
 	Auth     *auth.Service
 	Chat     *chat.Service
+	Inbox    *inbox.Service
 	Pool     *pool.Pool
 	Timeline *timeline.Service
 	Manual   *manual.Manual
@@ -53,7 +55,7 @@ func Register(mux *http.ServeMux, config Config) {
 		Config:    config,
 		reference: sync.OnceValue(func() views.Reference { return referenceOf(config.OpenAPI) }),
 		// Safari does not count a page's own sockets as 'self'.
-		policy: "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; " +
+		policy: "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; manifest-src 'self'; " +
 			"connect-src 'self' ws" + strings.TrimPrefix(config.Auth.Origin(), "http") + "; " +
 			"form-action 'none'; base-uri 'none'; frame-ancestors 'none'",
 	}
@@ -65,6 +67,7 @@ func Register(mux *http.ServeMux, config Config) {
 		views.SettingsPath + "{$}": redirect(views.SettingsPath + "models"),
 
 		views.StaticPath + "{version}/{name...}": http.HandlerFunc(serveStatic),
+		"/app/worker.js":                         http.HandlerFunc(serveWorker),
 		"/app/live":                              http.HandlerFunc(d.live),
 
 		views.SignInPath:                 d.page(anyone, d.signIn),
@@ -83,6 +86,10 @@ func Register(mux *http.ServeMux, config Config) {
 		views.SettingsPath + "tokens":     d.page(person, d.tokens),
 		views.SettingsPath + "appearance": d.page(person, appearance),
 		views.SettingsPath + "server":     d.page(administrator, d.server),
+
+		views.InboxPath:                      d.page(person, d.inbox),
+		wire.InboxItemPath + "{id...}":       d.page(person, d.inboxItem),
+		views.SettingsPath + "notifications": d.page(person, d.notifications),
 
 		"/app/parts/conversations":               d.part(d.conversations),
 		"/app/parts/conversations/{id}/messages": d.part(d.olderMessages),
@@ -184,6 +191,9 @@ func (d *dashboard) admit(ctx context.Context, r *http.Request, who audience) (v
 		return v, err
 	}
 	v.page.Account = &account
+	if v.page.Inbox, err = d.Inbox.Summary(ctx, v.caller, wire.None{}); err != nil {
+		return v, err
+	}
 	v.page.Conversations, err = d.Chat.List(ctx, v.caller, wire.Page{Limit: listSize})
 	if err == nil && who == administrator && !v.caller.Admin {
 		err = wire.Forbidden(wire.CodeAdminOnly, "only an administrator can open this page")

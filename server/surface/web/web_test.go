@@ -86,7 +86,7 @@ func (v visitor) watch(conn *websocket.Conn, conversationID string) string {
 	err := wsjson.Write(ctx, conn, map[string]string{"type": "watch", "conversationId": conversationID})
 	for err == nil {
 		var frame struct{ Type string }
-		if err = wsjson.Read(ctx, conn, &frame); err == nil && frame.Type != "conversations" {
+		if err = wsjson.Read(ctx, conn, &frame); err == nil && frame.Type != "conversations" && frame.Type != "inbox" {
 			return frame.Type
 		}
 	}

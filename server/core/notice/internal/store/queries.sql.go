@@ -5,11 +5,95 @@ package store
 
 import (
 	"context"
+	"time"
 )
 
-const insert = `-- name: Insert :exec
-INSERT INTO notices (notice_id, subject, source_kind, category, severity, title, body, conversation_id, run_id, question_id)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
+const claimPush = `-- name: ClaimPush :one
+UPDATE pushes SET attempts = attempts + 1, due_at = now() + make_interval(secs => $1::float8)
+WHERE (session_id, item_id) = (SELECT session_id, item_id FROM pushes WHERE due_at <= now() ORDER BY due_at LIMIT 1 FOR UPDATE SKIP LOCKED)
+RETURNING user_id, session_id, item_id, subject, attempts, due_at
+`
+
+func (q *Queries) ClaimPush(ctx context.Context, seconds float64) (Push, error) {
+	row := q.db.QueryRow(ctx, claimPush, seconds)
+	var i Push
+	err := row.Scan(
+		&i.UserID,
+		&i.SessionID,
+		&i.ItemID,
+		&i.Subject,
+		&i.Attempts,
+		&i.DueAt,
+	)
+	return i, err
+}
+
+const countUnread = `-- name: CountUnread :one
+SELECT count(*) FROM notices WHERE read_at IS NULL AND dismissed_at IS NULL AND (snoozed_until IS NULL OR snoozed_until <= now())
+`
+
+func (q *Queries) CountUnread(ctx context.Context) (int64, error) {
+	row := q.db.QueryRow(ctx, countUnread)
+	var count int64
+	err := row.Scan(&count)
+	return count, err
+}
+
+const dropPush = `-- name: DropPush :execrows
+DELETE FROM pushes WHERE session_id = $1 AND item_id = $2
+`
+
+type DropPushParams struct {
+	SessionID string
+	ItemID    string
+}
+
+func (q *Queries) DropPush(ctx context.Context, arg DropPushParams) (int64, error) {
+	result, err := q.db.Exec(ctx, dropPush, arg.SessionID, arg.ItemID)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}
+
+const dropPushes = `-- name: DropPushes :exec
+DELETE FROM pushes WHERE item_id = $1
+`
+
+func (q *Queries) DropPushes(ctx context.Context, itemID string) error {
+	_, err := q.db.Exec(ctx, dropPushes, itemID)
+	return err
+}
+
+const dueAcrossTenants = `-- name: DueAcrossTenants :many
+SELECT user_id FROM pushes WHERE due_at <= now() GROUP BY user_id ORDER BY min(due_at) LIMIT 500
+`
+
+func (q *Queries) DueAcrossTenants(ctx context.Context) ([]string, error) {
+	rows, err := q.db.Query(ctx, dueAcrossTenants)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var user_id string
+		if err := rows.Scan(&user_id); err != nil {
+			return nil, err
+		}
+		items = append(items, user_id)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const insert = `-- name: Insert :one
+INSERT INTO notices (notice_id, subject, source_kind, category, severity, title, body, conversation_id, run_id, question_id, read_at)
+VALUES ($1, $2, $3, $4, $5, $6, $7, nullif($8::text, ''), $9, $10,
+    (SELECT now() FROM suppressed_subjects WHERE suppressed_subjects.subject = $2))
+RETURNING read_at
 `
 
 type InsertParams struct {
@@ -25,8 +109,8 @@ type InsertParams struct {
 	QuestionID     string
 }
 
-func (q *Queries) Insert(ctx context.Context, arg InsertParams) error {
-	_, err := q.db.Exec(ctx, insert,
+func (q *Queries) Insert(ctx context.Context, arg InsertParams) (*time.Time, error) {
+	row := q.db.QueryRow(ctx, insert,
 		arg.NoticeID,
 		arg.Subject,
 		arg.SourceKind,
@@ -37,6 +121,252 @@ func (q *Queries) Insert(ctx context.Context, arg InsertParams) error {
 		arg.ConversationID,
 		arg.RunID,
 		arg.QuestionID,
+	)
+	var read_at *time.Time
+	err := row.Scan(&read_at)
+	return read_at, err
+}
+
+const insertPushKey = `-- name: InsertPushKey :exec
+INSERT INTO push_key (public_key, sealed) VALUES ($1, $2) ON CONFLICT DO NOTHING
+`
+
+type InsertPushKeyParams struct {
+	PublicKey string
+	Sealed    []byte
+}
+
+func (q *Queries) InsertPushKey(ctx context.Context, arg InsertPushKeyParams) error {
+	_, err := q.db.Exec(ctx, insertPushKey, arg.PublicKey, arg.Sealed)
+	return err
+}
+
+const list = `-- name: List :many
+SELECT notices.user_id, notices.notice_id, notices.subject, notices.source_kind, notices.category, notices.severity, notices.title, notices.body, notices.conversation_id, notices.run_id, notices.question_id, notices.created_at, notices.read_at, notices.snoozed_until, notices.dismissed_at, notices.followed_up, (notices.subject IN (SELECT suppressed_subjects.subject FROM suppressed_subjects))::boolean AS suppressed FROM notices
+WHERE $1::text IN ('', notice_id) ORDER BY created_at DESC
+`
+
+type ListRow struct {
+	Notice     Notice
+	Suppressed bool
+}
+
+func (q *Queries) List(ctx context.Context, noticeID string) ([]ListRow, error) {
+	rows, err := q.db.Query(ctx, list, noticeID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ListRow
+	for rows.Next() {
+		var i ListRow
+		if err := rows.Scan(
+			&i.Notice.UserID,
+			&i.Notice.NoticeID,
+			&i.Notice.Subject,
+			&i.Notice.SourceKind,
+			&i.Notice.Category,
+			&i.Notice.Severity,
+			&i.Notice.Title,
+			&i.Notice.Body,
+			&i.Notice.ConversationID,
+			&i.Notice.RunID,
+			&i.Notice.QuestionID,
+			&i.Notice.CreatedAt,
+			&i.Notice.ReadAt,
+			&i.Notice.SnoozedUntil,
+			&i.Notice.DismissedAt,
+			&i.Notice.FollowedUp,
+			&i.Suppressed,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const markRead = `-- name: MarkRead :execrows
+UPDATE notices SET read_at = now() WHERE read_at IS NULL AND CASE
+    WHEN $1::boolean THEN dismissed_at IS NULL AND (snoozed_until IS NULL OR snoozed_until <= now())
+    ELSE notice_id = ANY ($2::text[]) END
+`
+
+type MarkReadParams struct {
+	Every bool
+	Ids   []string
+}
+
+func (q *Queries) MarkRead(ctx context.Context, arg MarkReadParams) (int64, error) {
+	result, err := q.db.Exec(ctx, markRead, arg.Every, arg.Ids)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}
+
+const prune = `-- name: Prune :exec
+DELETE FROM notices WHERE notice_id IN (SELECT notice_id FROM notices ORDER BY created_at DESC OFFSET $1 FOR UPDATE SKIP LOCKED)
+`
+
+func (q *Queries) Prune(ctx context.Context, offset int32) error {
+	_, err := q.db.Exec(ctx, prune, offset)
+	return err
+}
+
+const pushKey = `-- name: PushKey :one
+SELECT public_key, sealed FROM push_key
+`
+
+type PushKeyRow struct {
+	PublicKey string
+	Sealed    []byte
+}
+
+func (q *Queries) PushKey(ctx context.Context) (PushKeyRow, error) {
+	row := q.db.QueryRow(ctx, pushKey)
+	var i PushKeyRow
+	err := row.Scan(&i.PublicKey, &i.Sealed)
+	return i, err
+}
+
+const queuePushes = `-- name: QueuePushes :exec
+INSERT INTO pushes (session_id, item_id, subject, due_at)
+SELECT session_id, $1, $2, $3 FROM push_subscriptions WHERE failure <> 'gone' FOR KEY SHARE
+ON CONFLICT (user_id, session_id, item_id) DO UPDATE SET due_at = excluded.due_at, attempts = 0
+`
+
+type QueuePushesParams struct {
+	ItemID  string
+	Subject string
+	DueAt   time.Time
+}
+
+func (q *Queries) QueuePushes(ctx context.Context, arg QueuePushesParams) error {
+	_, err := q.db.Exec(ctx, queuePushes, arg.ItemID, arg.Subject, arg.DueAt)
+	return err
+}
+
+const recordPush = `-- name: RecordPush :exec
+UPDATE push_subscriptions SET failure = $2 WHERE session_id = $1 AND failure <> $2
+`
+
+type RecordPushParams struct {
+	SessionID string
+	Failure   string
+}
+
+func (q *Queries) RecordPush(ctx context.Context, arg RecordPushParams) error {
+	_, err := q.db.Exec(ctx, recordPush, arg.SessionID, arg.Failure)
+	return err
+}
+
+const setFollowedUp = `-- name: SetFollowedUp :exec
+UPDATE notices SET followed_up = $2, read_at = coalesce(read_at, now()) WHERE notice_id = $1
+`
+
+type SetFollowedUpParams struct {
+	NoticeID   string
+	FollowedUp bool
+}
+
+func (q *Queries) SetFollowedUp(ctx context.Context, arg SetFollowedUpParams) error {
+	_, err := q.db.Exec(ctx, setFollowedUp, arg.NoticeID, arg.FollowedUp)
+	return err
+}
+
+const subscribe = `-- name: Subscribe :exec
+WITH earlier AS (DELETE FROM push_subscriptions WHERE endpoint_hash = $2 AND session_id <> $1)
+INSERT INTO push_subscriptions (session_id, endpoint_hash, sealed, language) VALUES ($1, $2, $3, $4)
+ON CONFLICT (user_id, session_id) DO UPDATE SET endpoint_hash = excluded.endpoint_hash, sealed = excluded.sealed, language = excluded.language,
+    failure = CASE WHEN push_subscriptions.endpoint_hash = excluded.endpoint_hash THEN push_subscriptions.failure ELSE '' END
+`
+
+type SubscribeParams struct {
+	SessionID    string
+	EndpointHash []byte
+	Sealed       []byte
+	Language     string
+}
+
+func (q *Queries) Subscribe(ctx context.Context, arg SubscribeParams) error {
+	_, err := q.db.Exec(ctx, subscribe,
+		arg.SessionID,
+		arg.EndpointHash,
+		arg.Sealed,
+		arg.Language,
+	)
+	return err
+}
+
+const subscription = `-- name: Subscription :one
+SELECT user_id, session_id, endpoint_hash, sealed, language, failure FROM push_subscriptions WHERE session_id = $1
+`
+
+func (q *Queries) Subscription(ctx context.Context, sessionID string) (PushSubscription, error) {
+	row := q.db.QueryRow(ctx, subscription, sessionID)
+	var i PushSubscription
+	err := row.Scan(
+		&i.UserID,
+		&i.SessionID,
+		&i.EndpointHash,
+		&i.Sealed,
+		&i.Language,
+		&i.Failure,
+	)
+	return i, err
+}
+
+const suppress = `-- name: Suppress :exec
+INSERT INTO suppressed_subjects (subject) VALUES ($1) ON CONFLICT DO NOTHING
+`
+
+func (q *Queries) Suppress(ctx context.Context, subject string) error {
+	_, err := q.db.Exec(ctx, suppress, subject)
+	return err
+}
+
+const unsubscribe = `-- name: Unsubscribe :execrows
+DELETE FROM push_subscriptions WHERE session_id = $1
+`
+
+func (q *Queries) Unsubscribe(ctx context.Context, sessionID string) (int64, error) {
+	result, err := q.db.Exec(ctx, unsubscribe, sessionID)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}
+
+const unsuppress = `-- name: Unsuppress :exec
+DELETE FROM suppressed_subjects WHERE subject = $1
+`
+
+func (q *Queries) Unsuppress(ctx context.Context, subject string) error {
+	_, err := q.db.Exec(ctx, unsuppress, subject)
+	return err
+}
+
+const update = `-- name: Update :exec
+UPDATE notices SET read_at = $2, snoozed_until = $3, dismissed_at = $4 WHERE notice_id = $1
+`
+
+type UpdateParams struct {
+	NoticeID     string
+	ReadAt       *time.Time
+	SnoozedUntil *time.Time
+	DismissedAt  *time.Time
+}
+
+func (q *Queries) Update(ctx context.Context, arg UpdateParams) error {
+	_, err := q.db.Exec(ctx, update,
+		arg.NoticeID,
+		arg.ReadAt,
+		arg.SnoozedUntil,
+		arg.DismissedAt,
 	)
 	return err
 }

@@ -1,0 +1,82 @@
+package web_test
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/cdproto/input"
+
+	"clark/server/client"
+	"clark/server/servertest"
+	"clark/server/wire"
+)
+
+// send has a token start a conversation with a message, and waits until the turn is at rest.
+func send(t *testing.T, user servertest.User, text string) wire.Reply {
+	t.Helper()
+	reply, err := user.Ask(t.Context(), client.Message(servertest.NewConversation(t, user.Client), text))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return reply
+}
+
+func TestTheInboxIsLiveAndActsOnItsItems(t *testing.T) {
+	t.Parallel()
+	node := servertest.Start(t, servertest.WithModel(t, obedient))
+	p, user := signedIn(t, node)
+	p.open(node.Origin)
+	const control = 2
+	call(p, input.DispatchKeyEvent, input.DispatchKeyEventParams{Type: "keyDown", Key: "i", Code: "KeyI", Modifiers: control})
+	p.see("#inbox", "Nothing needs you")
+	other := p.another()
+	other.open(node.Origin)
+
+	question, _ := send(t, user, `ask_user_question {"prompt":"Which city?"}`).Waiting()
+	other.see("#inbox-badge[data-waiting]", "1 waiting, 0 unread")
+	p.fill(".request textarea", "Lis")
+	send(t, user, `start_task {"title":"<i>Tidy</i>","goal":"tidy"}`)
+	p.see("[data-unread]", "<i>Tidy</i>")
+	other.see("#inbox-badge .count", "2")
+	p.see(".request textarea", "Lis")
+	p.press("Answer")
+	p.seeNo("#inbox-waiting", "")
+	other.see("#inbox-badge", "0 waiting, 1 unread")
+
+	p.press("Snooze 1 hour")
+	other.seeNo("#inbox-badge .count", "")
+	p.press("Snoozed (1)")
+	p.press("Bring back now")
+	p.click("#inbox-notices button", "Dismiss")
+	p.press("Restore")
+	p.press("Mark all read")
+	p.press("Mark unread")
+	p.see("[data-unread]", "")
+	p.open(node.Origin + wire.InboxItemPath + evaluate[string](p, `shown("[data-unread]")[0].id`))
+	p.see("button", "Mark unread")
+	other.seeNo("#inbox-badge .count", "")
+
+	p.open(question.URL)
+	p.see("#inbox-dealt-with", "dealt with")
+	p.see(".answer", "Lis")
+	stranger, _ := member(t, node)
+	for _, path := range []string{strings.TrimPrefix(question.URL, node.Origin), wire.InboxItemPath + "%ff%00"} {
+		if status, _, _ := stranger.get(path); status != http.StatusNotFound {
+			t.Errorf("another person got %d for %s", status, path)
+		}
+	}
+}
+
+func TestClarkOpensTheInboxWhenAsked(t *testing.T) {
+	t.Parallel()
+	node := servertest.Start(t, servertest.WithModel(t, obedient))
+	p, _ := signedIn(t, node)
+	p.open(node.Origin)
+	p.say(`control_app {"screen":"inbox"}`)
+	p.see("h1", "Inbox")
+	p.click("#conversations a", "control_app")
+	p.see(".prose", "Heard: It is open.")
+	p.say(`control_app {"screen":"settings/notifications"}`)
+	p.see("h1", "Notifications")
+}

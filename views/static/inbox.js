@@ -1,0 +1,55 @@
+// The inbox on every page: its badge, its shortcut and its news.
+
+import { attempt, refresh } from "./actions.js";
+import { call } from "./api.js";
+import { announce, find, morph, on, parse } from "./dom.js";
+import { onFrame } from "./live.js";
+import { notify } from "./notify.js";
+
+const hour = 60 * 60 * 1000;
+const badge = find("#inbox-badge", HTMLAnchorElement);
+
+onFrame("inbox", (/** @type {{badge: string, notifications?: import("./notify.js").News[]}} */ inbox) => {
+  morph(badge, find("a", HTMLAnchorElement, parse(inbox.badge)));
+  for (const news of inbox.notifications ?? []) {
+    announce(news.title);
+    notify(news);
+  }
+  // If this fails the socket has too, and its first frame will be this one.
+  if (document.getElementById("inbox")) refresh().catch(() => {});
+});
+
+document.addEventListener("keydown", (event) => {
+  const chord = (event.ctrlKey || event.metaKey) && !event.shiftKey && !event.altKey;
+  if (!chord || event.key.toLowerCase() !== "i" || event.defaultPrevented) return;
+  event.preventDefault();
+  badge.click();
+});
+
+on("click", "[data-snooze]", (button) =>
+  attempt(button, async () => {
+    const until = new Date(Date.now() + Number(button.getAttribute("value")) * hour);
+    await call("POST", button.dataset.snooze ?? "", { until });
+    await refresh();
+  }),
+);
+
+const opened = document.getElementById("inbox-opened");
+if (opened?.querySelector("[data-unread]")) {
+  attempt(opened, () => call("POST", "/inbox/read", { noticeIds: [opened.dataset.notice] }));
+}
+
+// Clark's request to open a screen, which a reply holds for as long as it awaits the answer.
+customElements.define(
+  "app-control",
+  class extends HTMLElement {
+    connectedCallback() {
+      if (document.hidden || !this.closest("#chat")) return;
+      const { control, path = "" } = this.dataset;
+      attempt(this, async () => {
+        await call("POST", `/app-intents/host-control/${control}`, { ran: true });
+        location.assign(path);
+      });
+    }
+  },
+);
