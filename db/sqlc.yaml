@@ -50,3 +50,7 @@ sql:
   - <<: *package
     queries: ../server/core/gate/queries.sql
     gen: { go: { <<: *go, out: ../server/core/gate/internal/store } }
+
+  - <<: *package
+    queries: ../server/core/workspace/queries.sql
+    gen: { go: { <<: *go, out: ../server/core/workspace/internal/store } }
