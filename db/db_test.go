@@ -32,6 +32,8 @@ func texts(t *testing.T, q db.Querier, sql string) []string {
 // sharedTables belong to nobody. Every other table must keep tenants apart.
 var sharedTables = map[string]string{
 	"goose_db_version":    "the schema's version",
+	"hosted_runners":      "the operator's, each serving many people",
+	"pairings":            "machines that belong to nobody yet",
 	"installation":        "the server's own settings",
 	"invitations":         "for people who have no account yet",
 	"local_model_origins": "an administrator's setting for everyone",

@@ -14,11 +14,13 @@ import (
 	"clark/server/core/pool"
 	"clark/server/core/prefs"
 	"clark/server/core/run"
+	"clark/server/core/workspace"
 	"clark/server/feature/account"
 	"clark/server/feature/inbox"
 	"clark/server/feature/timeline"
 	"clark/server/platform/bus"
 	"clark/server/platform/egress"
+	"clark/server/runner"
 	"clark/server/surface/api"
 	"clark/server/surface/mcp"
 	"clark/server/surface/socket"
@@ -33,6 +35,8 @@ type node struct {
 	pushes  *notice.Pusher
 	kinds   map[string]run.Work
 	handler http.Handler
+
+	workspaces *workspace.Service
 }
 
 // assemble builds every part, from the lowest floor up. It starts nothing.
@@ -55,6 +59,9 @@ func assemble(config Config, s *stores, messages *bus.Bus, origin string, stoppi
 	if err != nil {
 		return nil, err
 	}
+	workspaces := workspace.New(workspace.Config{
+		DB: s.db, Vault: s.vault, Auth: accounts, Guard: egress.Guard{Allowed: config.AllowPrivate}, Log: config.Log, NodeURL: config.AdvertiseURL,
+	})
 	chats := chat.New(chat.Config{DB: s.db, Bus: messages, Vault: s.vault, NodeID: s.installation.ID})
 	notices := notice.New(messages)
 	effects := gate.New(gate.Config{DB: s.db, Runs: runs, Chat: chats, Notices: notices, Pool: models, Origin: origin})
@@ -77,6 +84,7 @@ func assemble(config Config, s *stores, messages *bus.Bus, origin string, stoppi
 		Auth: accounts, Account: account.New(s.db, accounts, runs), Chat: chats, Pool: models, Runs: runs, Timeline: timelines,
 		Gate: effects, Prefs: prefs.New(s.db, policy.Key, notice.Key, prefs.TimeZone),
 		Inbox: inboxes, Controls: controls, Push: pushes,
+		Workspace: workspaces,
 	})
 	mux := http.NewServeMux()
 	mux.Handle("/", gateway)
@@ -87,6 +95,11 @@ func assemble(config Config, s *stores, messages *bus.Bus, origin string, stoppi
 	mux.Handle("/mcp/{$}", forAITools)
 	mux.Handle("/ws", socket.Relay(socket.Config{Log: config.Log, Auth: accounts, Gateway: gateway}))
 
+	// Runners, and other nodes on their way to one.
+	mux.Handle("GET "+runner.LinkPath, gateway.Raw("link", workspaces.ServeLink))
+	mux.Handle(workspace.RelayPath+"/", gateway.Raw("relay", workspaces.ServeRelay))
+	mux.Handle("POST "+workspace.RecheckPath, gateway.Raw("recheck", workspaces.ServeRecheck))
+
 	// The dashboard.
 	web.Register(mux, web.Config{
 		Log: config.Log, Auth: accounts, Chat: chats, Pool: models, Timeline: timelines, Manual: handbook, OpenAPI: gateway.Document(),
@@ -96,5 +109,6 @@ func assemble(config Config, s *stores, messages *bus.Bus, origin string, stoppi
 	return &node{
 		auth: accounts, runs: runs, kinds: map[string]run.Work{agent.Kind: clark.Work, agent.BackgroundKind: clark.Work},
 		pushes: pushes, handler: front(mux, config.TrustedProxies, origin),
+		workspaces: workspaces,
 	}, nil
 }

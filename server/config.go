@@ -16,6 +16,7 @@ import (
 	"clark/server/core/agent"
 	"clark/server/core/pool"
 	"clark/server/platform/egress"
+	"clark/server/platform/sandbox"
 )
 
 // DefaultListen is where a server listens unless told otherwise.
@@ -46,6 +47,13 @@ type Config struct {
 	TrustedProxies []netip.Prefix
 	// Drain is how long a stopping node lets replies finish before it hands them over.
 	Drain time.Duration
+
+	// AdvertiseURL is where other nodes reach this one. Empty takes it from the listener.
+	AdvertiseURL string
+	// NoRunner leaves sandboxes to other nodes and to `clark runner`.
+	NoRunner bool
+	// Sandbox caps the commands of this node's runner. A zero field takes its default.
+	Sandbox sandbox.Limits
 
 	// Log receives the server's log. Nil discards it.
 	Log *slog.Logger
@@ -89,6 +97,33 @@ func (c Config) origin(address string) (string, error) {
 		return egress.Origin(parsed.Scheme + "://localhost:" + parsed.Port())
 	}
 	return origin, nil
+}
+
+// advertiseURL returns where other nodes reach a server that listens at address.
+func (c Config) advertiseURL(address string) (string, error) {
+	if c.AdvertiseURL != "" {
+		origin, err := egress.Origin(c.AdvertiseURL)
+		if err != nil {
+			return "", fmt.Errorf("the URL to advertise is not usable: %w", err)
+		}
+		return origin, nil
+	}
+	at, err := netip.ParseAddrPort(address)
+	if err == nil && at.Addr().IsUnspecified() {
+		at = netip.AddrPortFrom(hostAddress(), at.Port())
+	}
+	return "http://" + at.String(), err
+}
+
+// hostAddress returns this host's first address on a network, or else loopback.
+func hostAddress() netip.Addr {
+	addresses, _ := net.InterfaceAddrs()
+	for _, address := range addresses {
+		if prefix, err := netip.ParsePrefix(address.String()); err == nil && prefix.Addr().IsGlobalUnicast() {
+			return prefix.Addr()
+		}
+	}
+	return netip.AddrFrom4([4]byte{127, 0, 0, 1})
 }
 
 // version is set by the linker in a release.

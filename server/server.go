@@ -51,6 +51,9 @@ func Serve(ctx context.Context, config Config, started func(Started)) (err error
 	if info.Origin, err = config.origin(info.Address); err != nil {
 		return err
 	}
+	if config.AdvertiseURL, err = config.advertiseURL(info.Address); err != nil {
+		return err
+	}
 	if s.vault, err = dir.vault(config.SecretKey, true); err != nil {
 		return err
 	}
@@ -68,6 +71,7 @@ func Serve(ctx context.Context, config Config, started func(Started)) (err error
 	if err != nil {
 		return err
 	}
+	defer n.workspaces.Close()
 	if info.EnrolURL, err = n.auth.EnsureOperator(ctx, dir.saveIdentity); err != nil {
 		return err
 	}

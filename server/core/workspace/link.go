@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -154,7 +155,7 @@ func (s *Service) claim(ctx context.Context, l *link) error {
 	ctx, cancel := context.WithTimeout(ctx, linkTimeout)
 	defer cancel()
 	from, q := l.peer, s.queries(l.peer.owner)
-	info, err := (&runner.Client{Transport: l.Transport(), UserID: from.owner}).Info(ctx)
+	info, err := (&runner.Client{Transport: l.Transport(), UserID: cmp.Or(from.owner, "node")}).Info(ctx)
 	if err != nil {
 		return err
 	}

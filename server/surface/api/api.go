@@ -20,6 +20,7 @@ import (
 	"clark/server/core/pool"
 	"clark/server/core/prefs"
 	"clark/server/core/run"
+	"clark/server/core/workspace"
 	"clark/server/feature/account"
 	"clark/server/feature/inbox"
 	"clark/server/feature/timeline"
@@ -47,9 +48,10 @@ type Config struct {
 	Runs     *run.Engine
 	Timeline *timeline.Service
 
-	Inbox    *inbox.Service
-	Controls *inbox.Controls
-	Push     *notice.Pusher
+	Inbox     *inbox.Service
+	Controls  *inbox.Controls
+	Push      *notice.Pusher
+	Workspace *workspace.Service
 }
 
 // API serves the operations and their OpenAPI document.
@@ -93,6 +95,7 @@ func New(config Config) *API {
 	a.controlRoutes()
 	a.inboxRoutes()
 	a.modelRoutes()
+	a.workspaceRoutes()
 	return a
 }
 
