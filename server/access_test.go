@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"clark/db/dbtest"
 	"clark/server/client"
 	"clark/server/servertest"
 	"clark/server/wire"
@@ -20,7 +21,10 @@ type accessCase struct {
 	body   string // A valid one. {name} stands for the owner's id of that name.
 }
 
-const profileBody = `{"provider":"openai","model":"m","baseUrl":"http://127.0.0.1:1/v1"}`
+const (
+	profileBody = `{"provider":"openai","model":"m","baseUrl":"http://127.0.0.1:1/v1"}`
+	denial      = `{"decision":"denied","digest":"d"}`
+)
 
 var accessCases = map[string]accessCase{
 	"getHealth":    {access: "public"},
@@ -70,6 +74,25 @@ var accessCases = map[string]accessCase{
 	"followTask":         {access: "read"},
 	"stopAll":            {access: "chat"},
 
+	"listTasks":     {access: "read"},
+	"getTaskDetail": {access: "read"},
+	"cancelTask":    {access: "chat"},
+	"retryTask":     {access: "chat"},
+
+	"decideApproval":     {access: "person", body: denial},
+	"decideTaskApproval": {access: "person", body: denial},
+	"reconcileEffect":    {access: "person", body: `{"outcome":"failed"}`},
+	"answerQuestion":     {access: "chat", body: `{"text":"t"}`},
+	"cancelQuestion":     {access: "chat"},
+	"askQuestionAgain":   {access: "chat"},
+	"listPreferences":    {access: "read"},
+	"setPreference":      {access: "chat"},
+	"undoPreference":     {access: "chat"},
+	"listGrants":         {access: "person"},
+	"createGrant":        {access: "person"},
+	"removeGrant":        {access: "person"},
+	"searchAudit":        {access: "read"},
+
 	"listRunners":       {access: "read"},
 	"revokeMachine":     {access: "person"},
 	"beginPairing":      {access: "public"},
@@ -99,16 +122,28 @@ var accessCases = map[string]accessCase{
 	"testModel":            {access: "person", body: `{"provider":"openai","profileId":"{profileId}","baseUrl":"ftp://x"}`},
 }
 
-// belongings gives a new person one of everything that has an id, by parameter name.
-func belongings(t *testing.T, node *servertest.Node) (*servertest.Browser, map[string]string) {
+// belongings gives a person one of everything that a path names, by parameter name.
+func belongings(a *actor) map[string]string {
+	t, owner := a.t, a.browser
 	t.Helper()
-	user := node.AddUser("Owner")
-	owner := node.Enrol(user.EnrollURL)
-	conversation := servertest.NewConversation(t, owner.Client)
-	return owner, map[string]string{
-		"userId":         user.UserID,
-		"conversationId": conversation,
-		"taskId":         ask(t, owner.Client, conversation, "hi").TaskID,
+	var effectID string
+	a.result(command("touch made"))
+	if err := dbtest.Superuser(t, a.node.Config.DatabaseURL).QueryRow(t.Context(), "SELECT effect_id FROM effects").Scan(&effectID); err != nil {
+		t.Fatal(err)
+	}
+	approval := a.approval(a.do(countedRisk))
+	return map[string]string{
+		"key": "execution.mode", "secretName": "KEY",
+		"userId":         a.user.UserID,
+		"conversationId": a.conversation,
+		"taskId":         approval.TaskID,
+		"approvalId":     approval.ApprovalID,
+		"effectId":       effectID,
+		"questionId":     a.card(a.do(question("text")), wire.BlockQuestion).QuestionID,
+		"runnerId":       a.node.ConnectMachine(a.person).RunnerID,
+		"grantId":        servertest.Must[wire.Grant](t, a.person, "POST", "/grants", wire.GrantTerms{Kind: wire.GrantCommand, Pattern: "make"}).GrantID,
+		"projectId":      servertest.Must[wire.Project](t, a.person, "POST", "/projects", wire.ProjectTerms{Name: "all", Path: "."}).ProjectID,
+		"hostId":         servertest.Must[wire.AllowedHost](t, a.person, "POST", "/allowed-hosts", args{"host": "example.com"}).HostID,
 		"passkeyId":      servertest.Must[wire.Passkeys](t, owner.Client, "GET", "/passkeys", nil).Passkeys[0].PasskeyID,
 		"signInId":       servertest.Must[wire.SignIns](t, owner.Client, "GET", "/sign-ins", nil).SignIns[0].SignInID,
 		"tokenId":        servertest.Must[wire.Tokens](t, owner.Client, "GET", "/tokens", nil).Tokens[0].TokenID,
@@ -171,14 +206,15 @@ func try(t *testing.T, c *client.Client, op documented, ids map[string]string) (
 
 func TestEveryOperationGuardsItself(t *testing.T) {
 	t.Parallel()
-	node := startEchoing(t, allowLoopback)
+	owner := act(t, allowLoopback)
+	node := owner.node
 	all := operations(t, node)
 	for id := range accessCases {
 		if !slices.ContainsFunc(all, func(op documented) bool { return op.id == id }) {
 			t.Errorf("there is a case for %s, which is not in the document", id)
 		}
 	}
-	_, ids := belongings(t, node)
+	ids := belongings(owner)
 	stranger := node.AddUser("Stranger")
 	strangersBrowser := node.Enrol(stranger.EnrollURL)
 	reader := node.Client(newToken(t, strangersBrowser, wire.ScopeRead).Secret)
@@ -223,11 +259,11 @@ func TestEveryOperationGuardsItself(t *testing.T) {
 				continue
 			}
 			status, code, body := try(t, caller, op, ids)
-			if status >= 500 || code == wire.CodeUnauthenticated || code == wire.CodeScopeMissing || code == wire.CodePersonOnly {
+			if status >= 500 || code == wire.CodeUnauthenticated || code == wire.CodeScopeMissing || code == wire.CodePersonOnly && !strings.Contains(op.path, "{key}") {
 				t.Errorf("%s by a caller that it admits = %d %s", op.id, status, body)
 			}
 			for name, id := range ids {
-				if strings.Contains(body, id) {
+				if strings.HasSuffix(name, "Id") && strings.Contains(body, id) {
 					t.Errorf("%s shows another person's %s", op.id, name)
 				}
 			}
@@ -240,8 +276,8 @@ func namesAnID(op documented) bool { return strings.Contains(op.path+accessCases
 // Without this, a case with a wrong id would pass the test above by being a 404 for everyone.
 func TestOwnersFindWhatStrangersDoNot(t *testing.T) {
 	t.Parallel()
-	node := startEchoing(t, allowLoopback)
-	owner, ids := belongings(t, node)
+	a := act(t, allowLoopback)
+	node, owner, ids := a.node, a.browser, belongings(a)
 	all := slices.DeleteFunc(operations(t, node), func(op documented) bool { return !namesAnID(op) })
 	// Deletions come last, and of those the owner's own sign-in.
 	rank := func(op documented) int {

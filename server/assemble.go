@@ -2,6 +2,7 @@ package server
 
 import (
 	"net/http"
+	"slices"
 
 	"clark/auth"
 	"clark/docs"
@@ -16,6 +17,7 @@ import (
 	"clark/server/core/run"
 	"clark/server/core/workspace"
 	"clark/server/feature/account"
+	"clark/server/feature/action"
 	"clark/server/feature/inbox"
 	"clark/server/feature/timeline"
 	"clark/server/platform/bus"
@@ -45,8 +47,9 @@ func assemble(config Config, s *stores, messages *bus.Bus, origin string, stoppi
 	if err != nil {
 		return nil, err
 	}
+	guard := egress.Guard{Allowed: config.AllowPrivate}
 	models, err := pool.New(pool.Config{
-		DB: s.db, Vault: s.vault, Guard: egress.Guard{Allowed: config.AllowPrivate}, Providers: providers, Operator: config.Model,
+		DB: s.db, Vault: s.vault, Guard: guard, Providers: providers, Operator: config.Model,
 	})
 	if err != nil {
 		return nil, err
@@ -60,28 +63,29 @@ func assemble(config Config, s *stores, messages *bus.Bus, origin string, stoppi
 		return nil, err
 	}
 	workspaces := workspace.New(workspace.Config{
-		DB: s.db, Vault: s.vault, Auth: accounts, Guard: egress.Guard{Allowed: config.AllowPrivate}, Log: config.Log, NodeURL: config.AdvertiseURL,
+		DB: s.db, Vault: s.vault, Auth: accounts, Guard: guard, Log: config.Log, NodeURL: config.AdvertiseURL,
 	})
 	chats := chat.New(chat.Config{DB: s.db, Bus: messages, Vault: s.vault, NodeID: s.installation.ID})
 	notices := notice.New(messages)
 	effects := gate.New(gate.Config{DB: s.db, Runs: runs, Chat: chats, Notices: notices, Pool: models, Origin: origin})
 	controls := inbox.NewControls(messages, s.vault)
+	actions := action.New(effects, workspaces, guard)
 	clark := agent.New(agent.Config{
 		DB: s.db, Runs: runs, Chat: chats, Pool: models, Gate: effects, Notices: notices, Manual: handbook, Budget: config.Budget, Origin: origin,
-		Tools: []agent.Tool{
+		Tools: slices.Concat(tools.Commands(actions), tools.Reading(actions), tools.Editing(actions), []agent.Tool{
 			tools.SearchManual(handbook), tools.AskUserQuestion(effects), tools.StartTask(),
 			tools.ControlApp(controls, origin),
-		},
+		}),
 	})
 	timelines := timeline.New(s.db, chats, clark, effects, runs)
 	inboxes := inbox.New(inbox.Config{DB: s.db, Gate: effects, Notices: notices, Retry: timelines.Retry})
 	pushes := notice.NewPusher(notice.PushConfig{
-		DB: s.db, Vault: s.vault, Guard: egress.Guard{Allowed: config.AllowPrivate}, Log: config.Log, Origin: origin, Item: inboxes.Item,
+		DB: s.db, Vault: s.vault, Guard: guard, Log: config.Log, Origin: origin, Item: inboxes.Item,
 	})
 
 	gateway := api.New(api.Config{
 		Log: config.Log, DB: s.db, Bus: messages, Version: Version(), Installation: s.installation, Stopping: stopping,
-		Auth: accounts, Account: account.New(s.db, accounts, runs), Chat: chats, Pool: models, Runs: runs, Timeline: timelines,
+		Auth: accounts, Account: account.New(s.db, accounts, runs, workspaces), Chat: chats, Pool: models, Runs: runs, Timeline: timelines,
 		Gate: effects, Prefs: prefs.New(s.db, policy.Key, notice.Key, prefs.TimeZone),
 		Inbox: inboxes, Controls: controls, Push: pushes,
 		Workspace: workspaces,

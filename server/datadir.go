@@ -8,8 +8,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 
+	"clark/db"
 	"clark/server/platform/vault"
 )
 
@@ -21,6 +23,7 @@ const (
 	keyFile      = "secret.key"
 	identityFile = "identity.json"
 	addressFile  = "public-url" // So that `clark admin` makes links for the running server.
+	runnerFile   = "runner-id"  // Ties the workspaces in this directory to their rows.
 	postgresDir  = "postgres"
 )
 
@@ -73,6 +76,20 @@ func (d dataDir) vault(given string, create bool) (*vault.Vault, error) {
 		return nil, fmt.Errorf("%s: %w", d.path(keyFile), err)
 	}
 	return keys, nil
+}
+
+// runnerID returns the id of the runner that keeps this directory's workspaces.
+func (d dataDir) runnerID() (string, error) {
+	stored, err := os.ReadFile(d.path(runnerFile))
+	if errors.Is(err, os.ErrNotExist) {
+		stored = []byte(db.NewID("runner") + "\n")
+		err = d.write(runnerFile, stored)
+	}
+	id := strings.TrimSpace(string(stored))
+	if err == nil && !db.ValidID(id) {
+		err = fmt.Errorf("%s does not hold a runner's id", d.path(runnerFile))
+	}
+	return id, err
 }
 
 func (d dataDir) saveIdentity(userID, token string) error {

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"clark/server/platform/bus"
+	"clark/server/runner"
 )
 
 const (
@@ -29,6 +30,8 @@ type Started struct {
 	Address  string // Where it listens.
 	Origin   string // The public URL.
 	EnrolURL string // Set while the operator has no passkey.
+	// Sandbox is what the built-in runner found when it tried one.
+	Sandbox runner.Info
 }
 
 // Serve runs a node until ctx ends, and calls started once it answers requests.
@@ -72,6 +75,13 @@ func Serve(ctx context.Context, config Config, started func(Started)) (err error
 		return err
 	}
 	defer n.workspaces.Close()
+	if !config.NoRunner {
+		var stopRunner func() error
+		if info.Sandbox, stopRunner, err = startRunner(ctx, config, n.workspaces); err != nil {
+			return err
+		}
+		defer func() { err = errors.Join(err, stopRunner()) }()
+	}
 	if info.EnrolURL, err = n.auth.EnsureOperator(ctx, dir.saveIdentity); err != nil {
 		return err
 	}

@@ -11,6 +11,7 @@ import (
 	"clark/auth"
 	"clark/db"
 	"clark/db/private"
+	"clark/server/core/workspace"
 	"clark/server/platform/bus"
 	"clark/server/platform/vault"
 )
@@ -48,9 +49,15 @@ func (s *stores) close() (err error) {
 	return err
 }
 
-// Administer gives fn the accounts of the server that config describes, whether or
+// Console is what an operator can manage from the server's machine.
+type Console struct {
+	Accounts *auth.Service
+	Fleet    *workspace.Fleet
+}
+
+// Administer gives fn the console of the server that config describes, whether or
 // not it is running.
-func Administer(ctx context.Context, config Config, fn func(*auth.Service) error) (err error) {
+func Administer(ctx context.Context, config Config, fn func(Console) error) (err error) {
 	dir, s := dataDir(config.DataDir), &stores{}
 	defer func() { err = errors.Join(err, s.close()) }()
 	if s.vault, err = dir.vault(config.SecretKey, false); err != nil {
@@ -77,7 +84,7 @@ func Administer(ctx context.Context, config Config, fn func(*auth.Service) error
 	if err != nil {
 		return err
 	}
-	return fn(accounts)
+	return fn(Console{Accounts: accounts, Fleet: workspace.NewFleet(s.db, s.vault)})
 }
 
 // findPrivate returns the URL of a running server's private Postgres. If there is

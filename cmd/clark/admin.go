@@ -21,20 +21,20 @@ type admin struct {
 }
 
 // adminAction returns its result twice: for --json, and for people.
-type adminAction func(ctx context.Context, accounts *auth.Service, args []string) (result any, text string, err error)
+type adminAction func(ctx context.Context, console server.Console, args []string) (result any, text string, err error)
 
 func adminCommand() *cobra.Command {
 	a := &admin{flags: newServerFlags()}
-	cmd := group("admin", "Manage people, on the server's machine")
+	cmd := group("admin", "Manage people and runners, on the server's machine")
 	cmd.GroupID = serverGroup
-	cmd.Long = "Manage people. These commands take the server's flags and variables, and work whether or not it is running."
+	cmd.Long = "Manage people and runners. These commands take the server's flags and variables, and work whether or not it is running."
 	cmd.PersistentFlags().AddFlagSet(a.flags.set)
 	cmd.PersistentFlags().BoolVar(&a.json, "json", false, "print JSON")
 
 	var administers bool
 	add := a.command("add NAME", "Create an account, with an enrolment link and a token", cobra.ExactArgs(1),
-		func(ctx context.Context, accounts *auth.Service, args []string) (any, string, error) {
-			added, err := accounts.AddUser(ctx, args[0], administers)
+		func(ctx context.Context, console server.Console, args []string) (any, string, error) {
+			added, err := console.Accounts.AddUser(ctx, args[0], administers)
 			return added, fmt.Sprintf("User id\t%s\nEnrolment link\t%s\nToken\t%s", added.UserID, added.EnrollURL, added.Token), err
 		})
 	add.Flags().BoolVar(&administers, "admin", false, "let this person administer the server")
@@ -45,7 +45,7 @@ func adminCommand() *cobra.Command {
 
 	signUp := a.command("sign-up [invite|open|closed]", "Show or set who may create an account", cobra.MaximumNArgs(1), setSignUp)
 	signUp.ValidArgs = []string{string(wire.SignUpByInvitation), string(wire.SignUpOpen), string(wire.SignUpClosed)}
-	cmd.AddCommand(user, signUp, a.command("invite", "Print an invitation for one new person", cobra.NoArgs, invite))
+	cmd.AddCommand(user, signUp, a.runnerCommands(), a.command("invite", "Print an invitation for one new person", cobra.NoArgs, invite))
 	return cmd
 }
 
@@ -60,8 +60,8 @@ func (a *admin) command(use, short string, args cobra.PositionalArgs, action adm
 		if err != nil {
 			return err
 		}
-		return server.Administer(cmd.Context(), config, func(accounts *auth.Service) error {
-			result, text, err := action(cmd.Context(), accounts, args)
+		return server.Administer(cmd.Context(), config, func(console server.Console) error {
+			result, text, err := action(cmd.Context(), console, args)
 			if err != nil {
 				return err
 			}
@@ -85,10 +85,10 @@ func withUsage(check cobra.PositionalArgs) cobra.PositionalArgs {
 	}
 }
 
-func listUsers(ctx context.Context, accounts *auth.Service, _ []string) (any, string, error) {
+func listUsers(ctx context.Context, console server.Console, _ []string) (any, string, error) {
 	users, lines := []wire.User{}, []string{"ID\tNAME\tROLE\tCREATED"}
 	for page := (wire.Page{}); ; {
-		more, next, err := accounts.Users(ctx, page)
+		more, next, err := console.Accounts.Users(ctx, page)
 		if err != nil {
 			return nil, "", err
 		}
@@ -106,26 +106,26 @@ func listUsers(ctx context.Context, accounts *auth.Service, _ []string) (any, st
 	}
 }
 
-func enrolUser(ctx context.Context, accounts *auth.Service, args []string) (any, string, error) {
-	user, err := accounts.FindUser(ctx, args[0])
+func enrolUser(ctx context.Context, console server.Console, args []string) (any, string, error) {
+	user, err := console.Accounts.FindUser(ctx, args[0])
 	if err != nil {
 		return nil, "", err
 	}
-	link, err := accounts.EnrolmentLink(ctx, user.UserID)
+	link, err := console.Accounts.EnrolmentLink(ctx, user.UserID)
 	return link, link.URL, err
 }
 
-func invite(ctx context.Context, accounts *auth.Service, _ []string) (any, string, error) {
-	link, err := accounts.Invite(ctx, auth.Caller{}, wire.None{})
+func invite(ctx context.Context, console server.Console, _ []string) (any, string, error) {
+	link, err := console.Accounts.Invite(ctx, auth.Caller{}, wire.None{})
 	return link, link.URL, err
 }
 
-func setSignUp(ctx context.Context, accounts *auth.Service, args []string) (any, string, error) {
+func setSignUp(ctx context.Context, console server.Console, args []string) (any, string, error) {
 	if len(args) > 0 {
-		if _, err := accounts.SetSignUp(ctx, auth.Caller{}, wire.SetSignUp{Body: wire.SignUpSetting{Mode: wire.SignUpMode(args[0])}}); err != nil {
+		if _, err := console.Accounts.SetSignUp(ctx, auth.Caller{}, wire.SetSignUp{Body: wire.SignUpSetting{Mode: wire.SignUpMode(args[0])}}); err != nil {
 			return nil, "", err
 		}
 	}
-	setting, err := accounts.SignUp(ctx, auth.Caller{}, wire.None{})
+	setting, err := console.Accounts.SignUp(ctx, auth.Caller{}, wire.None{})
 	return setting, string(setting.Mode), err
 }

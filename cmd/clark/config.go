@@ -39,12 +39,15 @@ func newServerFlags() *serverFlags {
 	set.Int64Var(&c.Budget.Tokens, "turn-tokens", budget.Tokens, "tokens that one turn may use")
 	set.Float64Var(&c.Budget.Cost, "turn-cost", budget.Cost, "US `dollars` that one turn may cost")
 	set.DurationVar(&c.Drain, "drain", defaultDrain, "how long a stopping server lets replies finish")
+	set.StringVar(&c.AdvertiseURL, "advertise-url", "", "`URL` at which other nodes reach this one (default from --listen)")
+	set.BoolVar(&c.NoRunner, "no-runner", false, "leave sandboxes to other nodes and to clark runner")
+	sandboxFlags(set, &c.Sandbox)
 	return f
 }
 
-// resolve fills in what the flags left open from the CLARK_ variables.
-func (f *serverFlags) resolve() (_ server.Config, err error) {
-	f.set.VisitAll(func(flag *pflag.Flag) {
+// fillFromVariables fills in what the flags left open from the CLARK_ variables.
+func fillFromVariables(set *pflag.FlagSet) (err error) {
+	set.VisitAll(func(flag *pflag.Flag) {
 		variable := "CLARK_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
 		if value := os.Getenv(variable); value != "" && !flag.Changed && err == nil {
 			if err = flag.Value.Set(value); err != nil {
@@ -52,7 +55,11 @@ func (f *serverFlags) resolve() (_ server.Config, err error) {
 			}
 		}
 	})
-	if err != nil {
+	return err
+}
+
+func (f *serverFlags) resolve() (_ server.Config, err error) {
+	if err := fillFromVariables(f.set); err != nil {
 		return server.Config{}, err
 	}
 	config := f.config
@@ -69,15 +76,18 @@ func (f *serverFlags) resolve() (_ server.Config, err error) {
 
 // dataDir returns the directory that a flag or the variables name, else ~/.clark.
 func dataDir(flag string) (string, error) {
-	dir := cmp.Or(flag, variable("DATA_DIR"), "~/.clark")
-	// No shell expands the tilde of --data-dir=~/x, or of a service's variable.
-	rest, inHome := strings.CutPrefix(dir, "~/")
+	return expandHome(cmp.Or(flag, variable("DATA_DIR"), "~/.clark"))
+}
+
+// expandHome stands in for the shell, which leaves the tilde of --root=~/x or of a service's variable.
+func expandHome(dir string) (string, error) {
+	rest, inHome := strings.CutPrefix(dir+"/", "~/")
 	if !inHome {
 		return dir, nil
 	}
 	home, err := os.UserHomeDir()
 	if err != nil {
-		return "", fmt.Errorf("%w: give --data-dir", err)
+		return "", fmt.Errorf("%w: give %s as a full path", err, dir)
 	}
 	return filepath.Join(home, rest), nil
 }

@@ -2,12 +2,10 @@ package main
 
 import (
 	"bufio"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -99,13 +97,9 @@ func loadLogins(dirFlag string) (*logins, error) {
 	if err != nil {
 		return nil, err
 	}
-	saved, path := &logins{dir: dir}, filepath.Join(dir, loginsFile)
-	content, err := os.ReadFile(path)
-	if err == nil {
-		err = json.Unmarshal(content, saved)
-	}
-	if err != nil && !errors.Is(err, os.ErrNotExist) {
-		return nil, fmt.Errorf("read %s: %w", path, err)
+	saved := &logins{dir: dir}
+	if err := readPrivate(dir, loginsFile, saved); err != nil {
+		return nil, err
 	}
 	if saved.Tokens == nil {
 		saved.Tokens = map[string]string{}
@@ -113,26 +107,11 @@ func loadLogins(dirFlag string) (*logins, error) {
 	return saved, nil
 }
 
-// save replaces the file whole or not at all, readable by its owner only.
-func (l *logins) save() error {
-	if err := os.MkdirAll(l.dir, 0o700); err != nil {
-		return err
-	}
-	file, err := os.CreateTemp(l.dir, loginsFile+".*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name()) // It is gone once renamed.
-	if err := errors.Join(printJSON(file, l), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), filepath.Join(l.dir, loginsFile))
-}
+func (l *logins) save() error { return writePrivate(l.dir, loginsFile, l) }
 
 // localToken returns the operator's token of a server that ran in the directory, if any.
 func (l *logins) localToken() string {
 	var identity struct{ LocalToken string }
-	content, _ := os.ReadFile(filepath.Join(l.dir, identityFile))
-	_ = json.Unmarshal(content, &identity) // Without a token, the server says what to do.
+	_ = readPrivate(l.dir, identityFile, &identity) // Without a token, the server says what to do.
 	return identity.LocalToken
 }

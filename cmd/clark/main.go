@@ -53,12 +53,13 @@ func newRoot() *cobra.Command {
 
 		SilenceUsage: true, SilenceErrors: true,
 	}
+	root.SetOut(os.Stdout)
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w: see %s --help", err, cmd.CommandPath())
 	})
 	root.AddGroup(&cobra.Group{ID: clientGroup, Title: "Talk to Clark:"}, &cobra.Group{ID: serverGroup, Title: "Run a server:"})
 	addClientCommands(root)
-	root.AddCommand(serveCommand(), adminCommand(), &cobra.Command{
+	root.AddCommand(connectCommand(), serveCommand(), runnerCommand(), adminCommand(), &cobra.Command{
 		Use: "version", Short: "Print this program's version", Args: cobra.NoArgs,
 		Run: func(cmd *cobra.Command, _ []string) { fmt.Fprintln(cmd.OutOrStdout(), "clark", server.Version()) },
 	})

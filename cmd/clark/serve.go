@@ -52,7 +52,12 @@ func welcome(w io.Writer, config server.Config, started server.Started) {
 	if config.Model != nil {
 		model = config.Model.Provider + "/" + config.Model.Model
 	}
-	text := fmt.Sprintf("Clark is running at %s\n\n  Listening  %s\n  Data       %s\n  Model      %s\n\n", started.Origin, started.Address, config.DataDir, model)
+	sandbox := "none on this node"
+	if !config.NoRunner {
+		sandbox = sandboxStatus(started.Sandbox)
+	}
+	text := fmt.Sprintf("Clark is running at %s\n\n  Listening  %s\n  Data       %s\n  Model      %s\n  Sandbox    %s\n\n",
+		started.Origin, started.Address, config.DataDir, model, sandbox)
 	if started.EnrolURL != "" {
 		text += fmt.Sprintf("Open this link to create your passkey and sign in:\n\n  %s\n\n", started.EnrolURL)
 	}

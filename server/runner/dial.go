@@ -56,6 +56,15 @@ func (d *Daemon) Dial(ctx context.Context, serverURL, credential string, onState
 	}
 }
 
+// Refused reports whether the server is known to refuse a credential.
+func Refused(ctx context.Context, serverURL, credential string) bool {
+	socket, err := dialLink(ctx, serverURL, credential)
+	if err == nil {
+		_ = socket.CloseNow()
+	}
+	return errors.Is(err, ErrRevoked)
+}
+
 func dialLink(ctx context.Context, serverURL, credential string) (*websocket.Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()

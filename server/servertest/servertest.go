@@ -8,7 +8,6 @@ import (
 	"sync"
 	"testing"
 
-	"clark/auth"
 	"clark/db/dbtest"
 	"clark/server"
 	"clark/server/client"
@@ -100,17 +99,22 @@ type User struct {
 // AddUser creates an account as `clark admin user add` does.
 func (n *Node) AddUser(name string) User {
 	n.t.Helper()
-	config := n.Config
-	config.PublicURL = n.Origin
 	var added wire.AddedUser
-	err := server.Administer(n.t.Context(), config, func(accounts *auth.Service) (err error) {
-		added, err = accounts.AddUser(n.t.Context(), name, false)
+	n.Administer(func(console server.Console) (err error) {
+		added, err = console.Accounts.AddUser(n.t.Context(), name, false)
 		return err
 	})
-	if err != nil {
+	return User{AddedUser: added, Client: n.Client(added.Token), Token: added.Token}
+}
+
+// Administer does what a `clark admin` command would, and must succeed.
+func (n *Node) Administer(fn func(server.Console) error) {
+	n.t.Helper()
+	config := n.Config
+	config.PublicURL = n.Origin
+	if err := server.Administer(n.t.Context(), config, fn); err != nil {
 		n.t.Fatal(err)
 	}
-	return User{AddedUser: added, Client: n.Client(added.Token), Token: added.Token}
 }
 
 // NewConversation starts a conversation and returns its id.

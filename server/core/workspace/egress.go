@@ -101,15 +101,13 @@ func (r rules) Reach(ctx context.Context, target proxy.Host, origin string) (pro
 	if err != nil {
 		return proxy.Token{}, false, err
 	}
-	allowed := false
 	for _, row := range rows {
 		if row.GitOrigin == origin {
 			token, err := r.gitToken(row)
 			return token, true, err
 		}
-		host, err := proxy.ParseHost(row.Host)
-		allowed = allowed || err == nil && host.Covers(target)
 	}
+	allowed := covered(rows, target)
 	if !allowed {
 		err = note(ctx, q, store.NoteEgressParams{ProcessID: r.from.ProcessID, BlockedHosts: []string{target.String()}})
 	}

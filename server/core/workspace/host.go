@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -29,6 +30,23 @@ func hostOf(row store.AllowedHost) wire.AllowedHost {
 func (s *Service) Hosts(ctx context.Context, caller auth.Caller, _ wire.None) (wire.AllowedHosts, error) {
 	rows, err := s.queries(caller.UserID).AllowedHosts(ctx)
 	return wire.AllowedHosts{Hosts: db.Map(rows, hostOf)}, err
+}
+
+// HostAllowed reports whether the person has allowed the host of an origin.
+func (s *Service) HostAllowed(ctx context.Context, userID, origin string) (bool, error) {
+	target, err := proxy.ParseHost(origin)
+	if err != nil {
+		return false, err
+	}
+	rows, err := s.queries(userID).AllowedHosts(ctx)
+	return covered(rows, target), err
+}
+
+func covered(allowed []store.AllowedHost, target proxy.Host) bool {
+	return slices.ContainsFunc(allowed, func(row store.AllowedHost) bool {
+		host, err := proxy.ParseHost(row.Host)
+		return err == nil && host.Covers(target)
+	})
 }
 
 // AllowHost allows a host, and stores, keeps or removes its git token.

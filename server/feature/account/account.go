@@ -7,20 +7,23 @@ import (
 
 	"clark/auth"
 	"clark/db"
+	"clark/server/core/agent"
 	"clark/server/core/run"
+	"clark/server/core/workspace"
 	"clark/server/wire"
 )
 
 // Service acts on a whole account.
 type Service struct {
-	db   *db.DB
-	auth *auth.Service
-	runs *run.Engine
+	db        *db.DB
+	auth      *auth.Service
+	runs      *run.Engine
+	workspace *workspace.Service
 }
 
 // New returns the service.
-func New(database *db.DB, credentials *auth.Service, runs *run.Engine) *Service {
-	return &Service{db: database, auth: credentials, runs: runs}
+func New(database *db.DB, credentials *auth.Service, runs *run.Engine, workspaces *workspace.Service) *Service {
+	return &Service{db: database, auth: credentials, runs: runs, workspace: workspaces}
 }
 
 // RevokeToken ends a token, its connections and the runs that it started.
@@ -40,8 +43,20 @@ func (s *Service) StopAll(ctx context.Context, caller auth.Caller, _ wire.None) 
 	reply := wire.AllStopped{OK: true}
 	err := s.db.Tx(ctx, caller.UserID, func(tx *db.Tx) error {
 		stopped, err := s.runs.StopAll(ctx, tx)
-		reply.Stopped.Turns = len(stopped)
+		for _, r := range stopped {
+			switch r.Kind {
+			case agent.Kind:
+				reply.Stopped.Turns++
+			case agent.BackgroundKind:
+				reply.Stopped.Background++
+			default:
+				reply.Stopped.Jobs++
+			}
+		}
 		return err
 	})
+	if err == nil { // Commands in the background outlive the runs that started them.
+		reply.Stopped.Commands, err = s.workspace.KillAll(ctx, caller.UserID)
+	}
 	return reply, err
 }

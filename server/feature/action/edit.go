@@ -1,0 +1,199 @@
+package action
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"clark/server/core/gate"
+	"clark/server/core/policy"
+	"clark/server/core/workspace"
+	"clark/server/runner"
+	"clark/server/wire"
+)
+
+const (
+	// maxDiffBytes keeps a change to what a card can show whole.
+	maxDiffBytes  = 1 << 20
+	byteOrderMark = "\uFEFF"
+)
+
+// Change is a change to one text file: an exact replacement, or with Whole, new content.
+type Change struct {
+	Old   string `json:"old,omitempty"`
+	New   string `json:"new"`
+	All   bool   `json:"all,omitempty"` // Replace every occurrence, not the only one.
+	Whole bool   `json:"whole,omitempty"`
+}
+
+// changeTerms binds a change to the version of the file that its diff was made from.
+type changeTerms struct {
+	Change
+	Before string `json:"before"` // A digest, or runner.Absent.
+	After  string `json:"after"`
+}
+
+// Edit changes a file. It refuses one that has changed since the model read it, and
+// to replace the whole of one that the model has not read.
+func (s *Service) Edit(ctx context.Context, step gate.Step, file string, change Change) (gate.Outcome, error) {
+	return s.gate.Do(ctx, step,
+		func(ctx context.Context) (gate.Operation, error) { return s.planChange(ctx, step, file, change) },
+		func(ctx context.Context, effect gate.Effect) (gate.Outcome, error) {
+			return s.performChange(ctx, step, effect)
+		})
+}
+
+func (s *Service) planChange(ctx context.Context, step gate.Step, file string, change Change) (gate.Operation, error) {
+	place, client, _, err := s.locate(ctx, step, file)
+	if err != nil {
+		return gate.Operation{}, err
+	}
+	if err := s.requireReadable(ctx, step, place, change); err != nil {
+		return gate.Operation{}, err
+	}
+	current, err := readOrAbsent(ctx, client, place.Path)
+	if err != nil {
+		return gate.Operation{}, harmless(err)
+	}
+	seen, err := s.workspace.Seen(ctx, userOf(step), step.Attempt.ConversationID, place)
+	switch exists := current.Digest != runner.Absent; {
+	case err != nil:
+		return gate.Operation{}, err
+	case !exists && !change.Whole:
+		return gate.Operation{}, wire.Invalid("%s does not exist", place.Path)
+	case exists && seen != "" && seen != current.Digest:
+		return gate.Operation{}, stale(place.Path)
+	case exists && seen == "" && change.Whole:
+		return gate.Operation{}, wire.Invalid("%s exists, and you have not read it: read it before you replace it", place.Path)
+	}
+	content, err := change.apply(current.Content)
+	if err != nil {
+		return gate.Operation{}, err
+	}
+
+	kind, verb := kindEdit, "Edit "
+	if change.Whole {
+		kind, verb = kindWrite, "Write "
+	}
+	op, err := operationAt(place, kind, verb+place.Path, changeTerms{Change: change, Before: current.Digest, After: digestOf(content)})
+	if err != nil {
+		return op, err
+	}
+	op.Path, op.Parts = place.Path, []policy.Part{policy.Writing(place.Path, place.Root)}
+	if op.Diff = udiff.Unified(place.Path, place.Path, string(current.Content), string(content)); len(op.Diff) > maxDiffBytes {
+		return op, wire.Invalid("the change is over the limit of %d bytes: make it in smaller steps, or with a command", maxDiffBytes)
+	}
+	op.Diff, err = s.workspace.Mask(ctx, userOf(step), op.Diff)
+	return op, err
+}
+
+// requireReadable refuses to plan from a file that the run could not read unasked and
+// has not been shown. Otherwise the diff, or whether some text matched, would tell it.
+func (s *Service) requireReadable(ctx context.Context, step gate.Step, place workspace.Place, change Change) error {
+	if change.Whole { // It is refused before any content is used, unless the file was read.
+		return nil
+	}
+	seen, err := s.workspace.Seen(ctx, userOf(step), step.Attempt.ConversationID, place)
+	if err != nil || seen != "" {
+		return err
+	}
+	read := gate.Operation{OwnMachine: place.Own, Parts: []policy.Part{policy.Reading(place.Path, place.Root)}}
+	read.RunnerID = place.RunnerID
+	decision, err := s.gate.Preview(ctx, step, read)
+	if err == nil && decision != wire.DecisionExecute {
+		return wire.Invalid("read %s before you edit it", place.Path)
+	}
+	return err
+}
+
+func (s *Service) performChange(ctx context.Context, step gate.Step, effect gate.Effect) (gate.Outcome, error) {
+	var terms changeTerms
+	if err := json.Unmarshal(effect.Payload, &terms); err != nil {
+		return gate.Outcome{}, err
+	}
+	if _, err := s.workspace.Runner(ctx, userOf(step), effect.RunnerID); err != nil && !effect.Resumed {
+		return gate.Outcome{}, err
+	}
+	// The file's digest says whether an earlier try got through, so trying again is safe.
+	tried := effect.Resumed
+	err := s.persist(ctx, step, effect.RunnerID, func(client *runner.Client) error {
+		current, err := readOrAbsent(ctx, client, effect.Path)
+		switch {
+		case err != nil || current.Digest == terms.After:
+			return err
+		case current.Digest != terms.Before && tried:
+			return gate.ErrOutcomeUnknown
+		case current.Digest != terms.Before:
+			return stale(effect.Path)
+		}
+		if info, err := client.Stat(ctx, effect.Path); err != nil {
+			return err
+		} else if info.Path != effect.Path { // It has become a link since it was judged.
+			return stale(effect.Path)
+		}
+		content, err := terms.apply(current.Content)
+		if err == nil {
+			tried = true
+			_, err = client.WriteFile(ctx, effect.Path, bytes.NewReader(content), terms.Before)
+		}
+		return err
+	})
+	if err != nil {
+		return gate.Outcome{}, err
+	}
+	added, removed := strings.Count(effect.Diff, "\n+")-1, strings.Count(effect.Diff, "\n-")
+	return gate.Outcome{Text: fmt.Sprintf("Wrote %s: %d lines added, %d removed.", effect.Path, max(0, added), removed)},
+		s.workspace.NoteSeen(ctx, userOf(step), step.Attempt.ConversationID, placeOf(effect), terms.After)
+}
+
+// apply keeps a file's own line endings, which the model is not shown.
+func (c Change) apply(content []byte) ([]byte, error) {
+	text := string(content)
+	if strings.ContainsRune(text+c.New, 0) {
+		return nil, wire.Invalid("only text files can be changed this way, and text holds no NUL")
+	}
+	if crlf := strings.Count(text, "\r\n"); crlf > 0 && crlf == strings.Count(text, "\n") {
+		toCRLF := strings.NewReplacer("\r\n", "\r\n", "\n", "\r\n")
+		c.Old, c.New = toCRLF.Replace(c.Old), toCRLF.Replace(c.New)
+	}
+	if c.Whole {
+		if strings.HasPrefix(text, byteOrderMark) {
+			return []byte(byteOrderMark + strings.TrimPrefix(c.New, byteOrderMark)), nil
+		}
+		return []byte(c.New), nil
+	}
+	switch count := strings.Count(text, c.Old); {
+	case c.Old == "" || c.Old == c.New:
+		return nil, wire.Invalid("the old text must not be empty, and must differ from the new")
+	case count == 0:
+		return nil, wire.Invalid("the old text is not in the file: it must match exactly, white space included and without line numbers")
+	case count > 1 && !c.All:
+		return nil, wire.Invalid("the old text is in the file %d times: include more around it, or replace all", count)
+	case len(text)+count*(len(c.New)-len(c.Old)) > runner.MaxReadFile:
+		return nil, wire.Invalid("the file would be over the limit of %d bytes", runner.MaxReadFile)
+	}
+	return []byte(strings.ReplaceAll(text, c.Old, c.New)), nil
+}
+
+func readOrAbsent(ctx context.Context, client *runner.Client, path string) (runner.File, error) {
+	file, err := client.ReadFile(ctx, path)
+	if wire.CodeOf(err) == wire.CodeNotFound {
+		return runner.File{Digest: runner.Absent}, nil
+	}
+	return file, err
+}
+
+func stale(path string) error {
+	return wire.Conflict(runner.CodeFileChanged, "%s has changed since you read it: read it again", path)
+}
+
+func digestOf(content []byte) string {
+	sum := sha256.Sum256(content)
+	return hex.EncodeToString(sum[:])
+}
