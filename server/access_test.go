@@ -255,7 +255,11 @@ func TestEveryOperationGuardsItself(t *testing.T) {
 
 		for _, caller := range callers {
 			if namesAnID(op) {
-				expect("another person", caller, http.StatusNotFound, wire.CodeNotFound)
+				missing := wire.CodeNotFound
+				if strings.Contains(op.path, "{questionId}") {
+					missing = wire.CodeQuestionNotFound
+				}
+				expect("another person", caller, http.StatusNotFound, missing)
 				continue
 			}
 			status, code, body := try(t, caller, op, ids)

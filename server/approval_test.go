@@ -31,7 +31,7 @@ func (a *actor) stage(sql string) {
 
 func (a *actor) wantRuns(times int) {
 	a.t.Helper()
-	if got, want := a.result(timesRun), fmt.Sprintf("%d\n[exit code 0]", times); got != want {
+	if got, want := a.ended(ask(a.t, a.person, servertest.NewConversation(a.t, a.person), plan(timesRun))), fmt.Sprintf("%d\n[exit code 0]", times); got != want {
 		a.t.Errorf("the count is %q, want %q", got, want)
 	}
 }

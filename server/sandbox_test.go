@@ -149,7 +149,7 @@ func TestABlockedHostRaisesAnApproval(t *testing.T) {
 	guarded := act(t)
 	servertest.Must[wire.AllowedHost](t, guarded.person, "POST", "/allowed-hosts", args{"host": site.URL})
 	before := visits.Load()
-	if wantText(t, guarded.result(list), "private or reserved"); visits.Load() != before {
+	if wantText(t, guarded.result(list), "--allow-private"); visits.Load() != before {
 		t.Error("a private address was visited")
 	}
 }

@@ -79,7 +79,7 @@ func TestBackgroundCommandsArePolledAndKilled(t *testing.T) {
 func TestFileTools(t *testing.T) {
 	t.Parallel()
 	a := act(t)
-	a.result(command(`mkdir src && printf 'one\ntwo\ntwo\n' > src/a.txt && printf '\xef\xbb\xbfone\r\ntwo\r\n' > dos.txt && seq 3000 > long.txt && ln -s .git/hooks/pre-push innocent`))
+	a.grantingAll(a.do(command(`mkdir src && printf 'one\ntwo\ntwo\n' > src/a.txt && printf '\xef\xbb\xbfone\r\ntwo\r\n' > dos.txt && seq 3000 > long.txt && ln -s .git/hooks/pre-push innocent`)))
 	for _, tc := range []struct {
 		call toolCall
 		want string
@@ -107,7 +107,7 @@ func TestFileTools(t *testing.T) {
 	if op := card.Operation; op.Path != "/workspace/.git/hooks/pre-push" || !strings.Contains(op.Diff, "\n+#!/bin/sh\n") || card.Offers != nil {
 		t.Errorf("the card shows %+v and offers %v, want the hook's diff and no offer", op, card.Offers)
 	}
-	a.ended(a.decide(a.approval(a.do(command("mkdir -p .git/hooks; echo theirs > innocent"))), wire.Verdict{Decision: wire.ApprovalGranted, Digest: a.cards(wire.BlockApproval)[1].OperationDigest}))
+	a.grantingAll(a.do(command("mkdir -p .git/hooks; echo theirs > innocent")))
 	wantText(t, a.ended(a.decide(card, granting(card))), "Nothing ran", "changed")
 }
 
