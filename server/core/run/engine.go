@@ -13,6 +13,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
+	"github.com/riverqueue/river/rivertype"
 
 	"clark/db"
 	"clark/server/core/run/internal/store"
@@ -48,12 +49,21 @@ type Engine struct {
 	bus    *bus.Bus
 	log    *slog.Logger
 	drain  time.Duration
-	jobs   *river.Client[pgx.Tx]
+	jobs   queue
 	nodeID string // New with each start, so a restarted node inherits nothing.
 	kinds  map[string]Work
 
 	mu       sync.Mutex
 	attempts map[string][]*Attempt // By run. A lost attempt may linger beside its successor.
+}
+
+// queue is River's client. A field of its generic type would have every package that
+// imports this one compile all of its methods again.
+type queue interface {
+	InsertTx(ctx context.Context, tx pgx.Tx, args river.JobArgs, opts *river.InsertOpts) (*rivertype.JobInsertResult, error)
+	Start(ctx context.Context) error
+	Stop(ctx context.Context) error
+	StopAndCancel(ctx context.Context) error
 }
 
 // job is a pointer to a ready run. A duplicate finds nothing to claim.

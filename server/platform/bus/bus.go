@@ -9,6 +9,7 @@ package bus
 import (
 	"context"
 	"sync"
+	"time"
 )
 
 // maxBacklog is how many bytes a subscriber may leave unread before it loses them.
@@ -16,11 +17,23 @@ const maxBacklog = 1 << 20
 
 // Bus is one node's end of the bus.
 type Bus struct {
-	link   *redisLink // Nil on a single node.
+	link   link // Nil on a single node.
 	limits localLimits
 
 	mu     sync.Mutex
 	topics map[string]*topic
+}
+
+// link joins a bus to the other nodes'. Naming the driver's types here instead would
+// have every package above this one compile thousands of its methods again.
+type link interface {
+	run(ctx context.Context)
+	send(topic string, message []byte)
+	// topicChanged notes that a topic gained its first or lost its last subscriber.
+	// The caller holds Bus.mu.
+	topicChanged(name string)
+	awaitConfirmation(ctx context.Context, t *topic)
+	allow(ctx context.Context, key string, limit Limit) (wait time.Duration, counted bool)
 }
 
 type topic struct {
@@ -67,7 +80,7 @@ func (b *Bus) Subscribe(ctx context.Context, name string) *Subscription {
 	if subscribed == nil {
 		subscribed = &topic{subscribers: map[*Subscription]struct{}{}, confirmed: make(chan struct{})}
 		b.topics[name] = subscribed
-		b.link.topicChanged(name)
+		b.topicChanged(name)
 	}
 	subscribed.subscribers[subscription] = struct{}{}
 	b.mu.Unlock()
@@ -76,6 +89,12 @@ func (b *Bus) Subscribe(ctx context.Context, name string) *Subscription {
 		b.link.awaitConfirmation(ctx, subscribed)
 	}
 	return subscription
+}
+
+func (b *Bus) topicChanged(name string) {
+	if b.link != nil {
+		b.link.topicChanged(name)
+	}
 }
 
 // Subscription queues one topic's messages for one reader.
@@ -111,7 +130,7 @@ func (s *Subscription) Close() {
 	if topic := b.topics[s.topic]; topic != nil {
 		if delete(topic.subscribers, s); len(topic.subscribers) == 0 {
 			delete(b.topics, s.topic)
-			b.link.topicChanged(s.topic)
+			b.topicChanged(s.topic)
 		}
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/go-redis/redis_rate/v10"
 	"golang.org/x/time/rate"
 )
 
@@ -20,11 +19,9 @@ type Limit struct {
 // Allow counts one use of key. It returns zero, or how long to wait if the limit
 // is spent. Without Redis each node counts for itself.
 func (b *Bus) Allow(ctx context.Context, key string, limit Limit) (wait time.Duration) {
-	if b.link != nil && !b.link.down.Load() {
-		result, err := b.link.limiter.Allow(ctx, b.link.prefix+key,
-			redis_rate.Limit{Rate: limit.PerMinute, Burst: limit.Burst, Period: time.Minute})
-		if err == nil {
-			return max(0, result.RetryAfter)
+	if b.link != nil {
+		if wait, counted := b.link.allow(ctx, key, limit); counted {
+			return wait
 		}
 	}
 	return b.limits.allow(key, limit)

@@ -30,7 +30,7 @@ const (
 	pingInterval  = 5 * time.Second
 )
 
-// redisLink joins a bus to the other nodes'.
+// redisLink is a link through Redis.
 type redisLink struct {
 	bus     *Bus
 	client  *redis.Client
@@ -178,13 +178,20 @@ func (l *redisLink) receive(received any) {
 	}
 }
 
-// topicChanged notes that a topic gained its first or lost its last subscriber.
-// The caller holds bus.mu.
 func (l *redisLink) topicChanged(name string) {
-	if l != nil {
-		l.changed[name] = struct{}{}
-		signal(l.changeReady)
+	l.changed[name] = struct{}{}
+	signal(l.changeReady)
+}
+
+func (l *redisLink) allow(ctx context.Context, key string, limit Limit) (wait time.Duration, counted bool) {
+	if l.down.Load() {
+		return 0, false
 	}
+	result, err := l.limiter.Allow(ctx, l.prefix+key, redis_rate.Limit{Rate: limit.PerMinute, Burst: limit.Burst, Period: time.Minute})
+	if err != nil {
+		return 0, false
+	}
+	return max(0, result.RetryAfter), true
 }
 
 func (l *redisLink) keepSubscribed(ctx context.Context, pubsub *redis.PubSub) {
