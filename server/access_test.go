@@ -113,6 +113,12 @@ var accessCases = map[string]accessCase{
 	"downloadFile":      {access: "person"},
 	"uploadFile":        {access: "person"},
 
+	"openTerminal":        {access: "person", body: `{"conversationId":"{conversationId}"}`},
+	"listTerminals":       {access: "person"},
+	"redactTerminalText":  {access: "person", body: `{"text":"t"}`},
+	"getTerminalProgress": {access: "person"},
+	"killTerminal":        {access: "person"},
+
 	"listModelProfiles":    {access: "read"},
 	"createModelProfile":   {access: "person"},
 	"updateModelProfile":   {access: "person", body: profileBody},
@@ -144,6 +150,7 @@ func belongings(a *actor) map[string]string {
 		"grantId":        servertest.Must[wire.Grant](t, a.person, "POST", "/grants", wire.GrantTerms{Kind: wire.GrantCommand, Pattern: "make"}).GrantID,
 		"projectId":      servertest.Must[wire.Project](t, a.person, "POST", "/projects", wire.ProjectTerms{Name: "all", Path: "."}).ProjectID,
 		"hostId":         servertest.Must[wire.AllowedHost](t, a.person, "POST", "/allowed-hosts", args{"host": "example.com"}).HostID,
+		"terminalId":     servertest.Must[wire.OpenedTerminal](t, a.person, "POST", "/terminals", nil).Terminal.TerminalID,
 		"passkeyId":      servertest.Must[wire.Passkeys](t, owner.Client, "GET", "/passkeys", nil).Passkeys[0].PasskeyID,
 		"signInId":       servertest.Must[wire.SignIns](t, owner.Client, "GET", "/sign-ins", nil).SignIns[0].SignInID,
 		"tokenId":        servertest.Must[wire.Tokens](t, owner.Client, "GET", "/tokens", nil).Tokens[0].TokenID,

@@ -19,6 +19,7 @@ import (
 	"clark/server/feature/account"
 	"clark/server/feature/action"
 	"clark/server/feature/inbox"
+	"clark/server/feature/terminal"
 	"clark/server/feature/timeline"
 	"clark/server/platform/bus"
 	"clark/server/platform/egress"
@@ -70,9 +71,10 @@ func assemble(config Config, s *stores, messages *bus.Bus, origin string, stoppi
 	effects := gate.New(gate.Config{DB: s.db, Runs: runs, Chat: chats, Notices: notices, Pool: models, Origin: origin})
 	controls := inbox.NewControls(messages, s.vault)
 	actions := action.New(effects, workspaces, guard)
+	terminals := terminal.New(terminal.Config{DB: s.db, Chat: chats, Gate: effects, Runs: runs, Workspace: workspaces})
 	clark := agent.New(agent.Config{
 		DB: s.db, Runs: runs, Chat: chats, Pool: models, Gate: effects, Notices: notices, Manual: handbook, Budget: config.Budget, Origin: origin,
-		Tools: slices.Concat(tools.Commands(actions), tools.Reading(actions), tools.Editing(actions), []agent.Tool{
+		Tools: slices.Concat(tools.Commands(actions), tools.Reading(actions), tools.Editing(actions), tools.Terminals(terminals), []agent.Tool{
 			tools.SearchManual(handbook), tools.AskUserQuestion(effects), tools.StartTask(),
 			tools.ControlApp(controls, origin),
 		}),
@@ -89,6 +91,7 @@ func assemble(config Config, s *stores, messages *bus.Bus, origin string, stoppi
 		Gate: effects, Prefs: prefs.New(s.db, policy.Key, notice.Key, prefs.TimeZone),
 		Inbox: inboxes, Controls: controls, Push: pushes,
 		Workspace: workspaces,
+		Terminals: terminals,
 	})
 	mux := http.NewServeMux()
 	mux.Handle("/", gateway)
@@ -105,9 +108,11 @@ func assemble(config Config, s *stores, messages *bus.Bus, origin string, stoppi
 	mux.Handle("POST "+workspace.RecheckPath, gateway.Raw("recheck", workspaces.ServeRecheck))
 
 	// The dashboard.
+	mux.Handle("/terminal", socket.Terminal(socket.Config{Log: config.Log, Auth: accounts}, terminals))
 	web.Register(mux, web.Config{
 		Log: config.Log, Auth: accounts, Chat: chats, Pool: models, Timeline: timelines, Manual: handbook, OpenAPI: gateway.Document(),
-		Inbox: inboxes,
+		Inbox:     inboxes,
+		Terminals: terminals,
 	})
 
 	return &node{

@@ -22,6 +22,7 @@ var static embed.FS
 var contentTypes = map[string]string{
 	".css":         "text/css; charset=utf-8",
 	".js":          "text/javascript; charset=utf-8",
+	".mjs":         "text/javascript; charset=utf-8",
 	".png":         "image/png",
 	".webmanifest": "application/manifest+json",
 	".svg":         "image/svg+xml",

@@ -29,6 +29,7 @@ type terminal struct {
 	ended    time.Time
 	used     time.Time // When a viewer last left it, or a command ended.
 	replay   tail
+	modes    modes
 	scanner  markScanner
 	prompt   prompt
 	changed  signal
@@ -122,6 +123,7 @@ func (t *terminal) typeAtPrompt(typed TypedLine) (<-chan struct{}, error) {
 	case typed.Enter:
 		return nil, t.press(typed.Line + "\r")
 	}
+	t.info.Prefill = typed.Line
 	return nil, t.press(typed.Line)
 }
 
@@ -148,6 +150,7 @@ func (t *terminal) show(text string) {
 }
 
 func (t *terminal) publish(text string) {
+	t.modes.follow(text, t.replay.total)
 	t.replay.add(text)
 	if t.current != nil {
 		t.printed.add(text)
@@ -155,8 +158,17 @@ func (t *terminal) publish(text string) {
 	t.broadcast(wire.TerminalFrame{Type: wire.FrameOutput, Data: text})
 }
 
+// replayed returns what a new viewer is shown first.
+func (t *terminal) replayed() string {
+	kept := t.replay.bytes()
+	return t.modes.before(t.replay.total-int64(len(kept))) + string(kept)
+}
+
 func (t *terminal) mark(kind byte, value string) {
 	t.prompt.mark(kind)
+	if kind != markReady {
+		t.info.Prefill = ""
+	}
 	switch kind {
 	case markStarted:
 		if t.current != nil {

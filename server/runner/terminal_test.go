@@ -152,6 +152,15 @@ func TestTerminalNeverSplitsACharacter(t *testing.T) {
 	w.see("<1─>")
 }
 
+func TestLongReplayKeepsAFullScreenProgramsModes(t *testing.T) {
+	t.Parallel()
+	r := hosted(t, runner.Config{})
+	id := r.openTerminal()
+	r.attach(id).run(`printf '\e[?1049;1;1000h\e[?1000l'; head -c 300K /dev/zero | tr '\0' a`)
+	const want = "\x1b[?1h\x1b[?1049haaa"
+	equal(t, (*r.attach(id).attached.Replay)[:len(want)], want)
+}
+
 func TestOneWindowDrives(t *testing.T) {
 	t.Parallel()
 	r := hosted(t, runner.Config{})

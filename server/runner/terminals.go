@@ -44,7 +44,7 @@ func (p *person) openTerminal(_ context.Context, request TerminalSpec) (wire.Ter
 			TerminalID: request.ID, ConversationID: request.ConversationID, CreatedAt: time.Now(),
 			Cols: cmp.Or(request.Cols, defaultCols), Rows: cmp.Or(request.Rows, defaultRows),
 		},
-		keys: make(chan string, maxQueuedInput), done: make(chan struct{}), replay: tail{limit: terminalReplay},
+		keys: make(chan string, maxQueuedInput), done: make(chan struct{}), replay: tail{limit: terminalReplay}, modes: modes{},
 		scanner: markScanner{nonce: rand.Text()}, prompt: prompt{begun: true}, used: time.Now(),
 	}
 	spec, err := p.shellSpec(request, t)

@@ -181,7 +181,7 @@ func (t *terminal) attach(v *viewer, frame wire.TerminalFrame) error {
 	}
 	t.viewers = append(t.viewers, v)
 	v.send(wire.TerminalFrame{
-		Type: wire.FrameAttached, Info: new(t.info), Replay: new(string(t.replay.bytes())), Driver: new(t.driver == v), Commands: t.records(),
+		Type: wire.FrameAttached, Info: new(t.info), Replay: new(t.replayed()), Driver: new(t.driver == v), Commands: t.records(),
 	})
 	if t.info.ExitCode != nil {
 		v.send(wire.TerminalFrame{Type: wire.FrameExit, ExitCode: t.info.ExitCode})

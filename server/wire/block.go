@@ -21,6 +21,7 @@ const (
 	BlockQuestion   BlockType = "question-card"
 	BlockEffect     BlockType = "effect-card" // An effect whose outcome is unknown.
 	BlockTask       BlockType = "task-card"
+	BlockTerminal   BlockType = "terminal-session-card"
 )
 
 // Formats of a text block.
@@ -54,7 +55,7 @@ const (
 
 // Block is one part of a message.
 type Block struct {
-	Type BlockType `json:"type" doc:"text, reasoning, tool-activity, system-card, approval-card, question-card, effect-card or task-card"`
+	Type BlockType `json:"type" doc:"text, reasoning, tool-activity, system-card, approval-card, question-card, effect-card, task-card or terminal-session-card"`
 
 	// Text and reasoning.
 	Format    string `json:"format,omitempty" doc:"plain or markdown"`
@@ -108,6 +109,12 @@ type Block struct {
 	// Task cards. Detail is the task's report.
 	TaskID   string    `json:"taskId,omitempty"`
 	Evidence *Evidence `json:"evidence,omitempty"`
+
+	// Terminal cards. Detail names the runner.
+	TerminalID string `json:"terminalId,omitempty"`
+	Cwd        string `json:"cwd,omitempty"`
+	Prefill    string `json:"prefill,omitempty" doc:"A command that Clark typed, and left for the person to run."`
+	Ran        string `json:"ran,omitempty" doc:"A command that Clark ran."`
 
 	URL       string    `json:"url,omitempty" doc:"Where the person deals with the card."`
 	CreatedAt time.Time `json:"createdAt,omitzero"`

@@ -11,8 +11,11 @@ const (
 	CodeUpgradeRequired Code = "UPGRADE_REQUIRED"
 )
 
-// CloseUnauthenticated closes a socket whose token is missing, wrong or revoked.
-const CloseUnauthenticated = 4401
+// Why a socket was closed.
+const (
+	CloseUnauthenticated = 4401 // Its token or sign-in is missing, wrong or revoked.
+	ClosePersonOnly      = 4403 // No token opens it.
+)
 
 // The types of frame. A client sends auth, request and ping.
 const (

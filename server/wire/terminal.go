@@ -49,6 +49,7 @@ type Terminal struct {
 	Cols           int       `json:"cols"`
 	Rows           int       `json:"rows"`
 	CreatedAt      time.Time `json:"createdAt"`
+	Prefill        string    `json:"prefill,omitempty" doc:"The line that Clark left at this prompt."`
 	Running        string    `json:"running,omitempty" doc:"The command that is running now."`
 	ExitCode       *int      `json:"exitCode,omitempty" doc:"Set once the shell has ended."`
 }
@@ -84,4 +85,53 @@ type TerminalFrame struct {
 
 	Code    Code   `json:"code,omitempty"`
 	Message string `json:"message,omitempty"`
+}
+
+// TerminalRef names a terminal in a request's path.
+type TerminalRef struct {
+	TerminalID string `path:"terminalId"`
+}
+
+// OpenTerminal starts a shell.
+type OpenTerminal struct {
+	Body struct {
+		Cwd            string `json:"cwd,omitempty" doc:"A folder in the sandbox or on a connected machine, or PROJECT:relative/path. The default is the sandbox's /workspace."`
+		Title          string `json:"title,omitempty" maxLength:"200"`
+		ConversationID string `json:"conversationId,omitempty" maxLength:"100" doc:"The conversation to add its card to."`
+		Cols           int    `json:"cols,omitempty" minimum:"1" maximum:"1000"`
+		Rows           int    `json:"rows,omitempty" minimum:"1" maximum:"500"`
+	}
+}
+
+// OpenedTerminal is a new terminal and the card that shows it.
+type OpenedTerminal struct {
+	Terminal Terminal `json:"terminal"`
+	Card     Block    `json:"card"`
+}
+
+// Terminals are the open and lately ended terminals of the runners that answered, oldest first.
+type Terminals struct {
+	Terminals []Terminal `json:"terminals"`
+}
+
+// KilledTerminal confirms that a terminal's shell has ended.
+type KilledTerminal struct {
+	Killed bool `json:"killed"`
+}
+
+// TerminalText is something that a terminal showed.
+type TerminalText struct {
+	Text string `json:"text" maxLength:"150000"`
+}
+
+// RedactTerminalText prepares a terminal's text for a conversation.
+type RedactTerminalText struct {
+	Body TerminalText
+}
+
+// TerminalProgress is what goes on in and beside a terminal. Each list has its newest first.
+type TerminalProgress struct {
+	Others   []Terminal        `json:"others" doc:"The person's other open terminals."`
+	Commands []TerminalCommand `json:"commands" doc:"What ran in this terminal, and what Clark ran on the same runner, without output."`
+	Tasks    []Task            `json:"tasks" doc:"Background tasks that have not ended."`
 }

@@ -6,6 +6,7 @@ import { fit, say } from "./composer.js";
 import { find, meta, on } from "./dom.js";
 import { keep, kept } from "./storage.js";
 import { conversationId, follow, loadOlder } from "./thread.js";
+import "./terminal.js";
 
 const prompt = find("#prompt", HTMLTextAreaElement);
 

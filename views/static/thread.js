@@ -54,7 +54,8 @@ function noticeScrolling() {
   latest.hidden = following || !messages.firstElementChild;
 }
 
-function keepUp() {
+/** Stays at the end after the messages have grown, unless the person has scrolled away. */
+export function keepUp() {
   noticeScrolling(); // A frame can arrive before the scroll event does.
   if (following && messages.firstElementChild) scroller.scrollTop = scroller.scrollHeight;
   lastTop = scroller.scrollTop;
@@ -104,7 +105,7 @@ function setBusy(busy) {
   if (!busy && document.activeElement?.id === "stop") find("#prompt", HTMLElement).focus();
   chat.toggleAttribute("data-busy", busy);
   const reply = messages.querySelectorAll(":scope > :last-child > .blocks > :not(details, .activity)");
-  announce(busy ? t("script.replying") : [...reply].map((block) => block.textContent).join(" "));
+  announce(busy ? t("script.replying") : [...reply].map((block) => block.ariaLabel ?? block.textContent).join(" "));
 }
 
 onFrame("timeline", (/** @type {{title: string, busy: boolean, hasOlder: boolean, messages: Drawn[]}} */ timeline) => {

@@ -77,6 +77,9 @@ func (g *Gate) do(ctx context.Context, step Step, plan Plan, perform Perform) (O
 	case wire.DecisionExecute:
 		return g.begin(ctx, step, op, ruling, perform)
 	case wire.DecisionAsk:
+		if op.Instead != nil {
+			return g.begin(ctx, step, *op.Instead, ruling, perform)
+		}
 		return Outcome{}, g.ask(step, op, ruling, remark, rules.ApprovalHours)
 	default:
 		return Outcome{}, g.refuse(ctx, step, op, ruling, remark)

@@ -67,6 +67,9 @@ type Operation struct {
 	Repeatable bool `json:"repeatable,omitempty"`
 	// Payload is what else the performer needs.
 	Payload json.RawMessage `json:"payload,omitempty"`
+	// Instead, if set, happens in the place of asking. It must do nothing that the person
+	// has to approve, as typing a command for them to run does not.
+	Instead *Operation `json:"-"`
 }
 
 // Effect is an operation that may now happen.

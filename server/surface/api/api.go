@@ -23,6 +23,7 @@ import (
 	"clark/server/core/workspace"
 	"clark/server/feature/account"
 	"clark/server/feature/inbox"
+	"clark/server/feature/terminal"
 	"clark/server/feature/timeline"
 	"clark/server/platform/bus"
 	"clark/server/wire"
@@ -52,6 +53,7 @@ type Config struct {
 	Controls  *inbox.Controls
 	Push      *notice.Pusher
 	Workspace *workspace.Service
+	Terminals *terminal.Service
 }
 
 // API serves the operations and their OpenAPI document.
@@ -96,6 +98,7 @@ func New(config Config) *API {
 	a.inboxRoutes()
 	a.modelRoutes()
 	a.workspaceRoutes()
+	a.terminalRoutes()
 	return a
 }
 

@@ -1,6 +1,7 @@
 package socket
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -30,6 +31,11 @@ const (
 var errNoAuth = wire.Refuse(http.StatusUnauthorized, wire.CodeUnauthenticated,
 	`the first frame must be {"type":"auth","token":"TOKEN"}, within %v`, authTimeout)
 
+var closeStatuses = map[wire.Code]websocket.StatusCode{
+	wire.CodeUnauthenticated: wire.CloseUnauthenticated,
+	wire.CodePersonOnly:      wire.ClosePersonOnly,
+}
+
 // conn is an open socket. An idle one costs its handler's goroutine, and the one
 // that watches its token.
 type conn struct {
@@ -37,12 +43,18 @@ type conn struct {
 	// alive outlasts the session by closeGrace. Ending it cuts the connection.
 	alive context.Context
 	cut   func()
-	token string
+	// end ends the session, and tells the client the cause.
+	end    context.CancelCauseFunc
+	caller auth.Caller
+	token  string
 }
 
-// accept opens a socket, takes its auth frame, and runs session until that returns.
-// The session's context ends with the token or the server, and then its reads fail.
-func accept(config Config, w http.ResponseWriter, r *http.Request, maxFrame int64, session func(context.Context, *conn)) {
+// admission finds out who opened a socket.
+type admission func(context.Context, *conn) (auth.Caller, error)
+
+// accept opens a socket, admits its caller, and runs session until that returns. The
+// session's context ends with their credential or the server, and then its reads fail.
+func accept(config Config, w http.ResponseWriter, r *http.Request, maxFrame int64, admit admission, session func(context.Context, *conn)) {
 	if refusal := checkUpgrade(config.Auth, r); refusal != nil {
 		api.WriteError(w, refusal)
 		return
@@ -54,9 +66,9 @@ func accept(config Config, w http.ResponseWriter, r *http.Request, maxFrame int6
 	ws.SetReadLimit(maxFrame)
 	alive, cut := context.WithCancel(context.WithoutCancel(r.Context()))
 	defer cut()
-	c := &conn{ws: ws, alive: alive, cut: cut}
-
 	ctx, end := context.WithCancelCause(r.Context())
+	c := &conn{ws: ws, alive: alive, cut: cut, end: end}
+
 	closed := make(chan struct{})
 	context.AfterFunc(ctx, func() {
 		defer close(closed)
@@ -71,16 +83,12 @@ func accept(config Config, w http.ResponseWriter, r *http.Request, maxFrame int6
 		<-closed
 	}()
 
-	silence := time.AfterFunc(authTimeout, func() { end(errNoAuth) })
-	first, err := c.read()
-	if !silence.Stop() || err != nil {
-		return
-	}
-	caller, refusal := c.authenticate(ctx, config.Auth, first)
+	caller, refusal := admit(ctx, c)
 	if refusal != nil {
 		end(refusal)
 		return
 	}
+	c.caller = caller
 	valid, stop := config.Auth.WhileValid(ctx, caller)
 	defer stop()
 	context.AfterFunc(valid, func() { end(context.Cause(valid)) })
@@ -101,28 +109,36 @@ func checkUpgrade(accounts *auth.Service, r *http.Request) *wire.Error {
 	return refusal
 }
 
-func (c *conn) authenticate(ctx context.Context, accounts *auth.Service, first []byte) (auth.Caller, error) {
-	var frame wire.Frame
-	if json.Unmarshal(first, &frame) != nil || frame.Type != wire.FrameAuth {
-		return auth.Caller{}, errNoAuth
+// tokenInFirstFrame admits the machine whose token comes in an auth frame.
+func tokenInFirstFrame(accounts *auth.Service) admission {
+	return func(ctx context.Context, c *conn) (auth.Caller, error) {
+		silence := time.AfterFunc(authTimeout, func() { c.end(errNoAuth) })
+		first, err := c.read()
+		var frame wire.Frame
+		if !silence.Stop() || err != nil || json.Unmarshal(first, &frame) != nil || frame.Type != wire.FrameAuth {
+			return auth.Caller{}, errNoAuth
+		}
+		c.token = frame.Token
+		return accounts.IdentifyToken(ctx, frame.Token)
 	}
-	c.token = frame.Token
-	return accounts.IdentifyToken(ctx, frame.Token)
+}
+
+// refusal words an error for the client, and logs one that is Clark's own fault.
+func (config Config) refusal(ctx context.Context, err error) *wire.Error {
+	refusal, internal := api.Refusal(ctx, err)
+	if internal {
+		config.Log.ErrorContext(ctx, "a socket failed", "error", err)
+	}
+	return refusal
 }
 
 // close tells the client why ctx ended.
 func (c *conn) close(ctx context.Context, config Config) {
 	status, reason := websocket.StatusGoingAway, "this node is stopping"
 	if cause := context.Cause(ctx); !errors.Is(cause, context.Canceled) {
-		refusal, internal := api.Refusal(context.WithoutCancel(ctx), cause)
-		if internal {
-			config.Log.ErrorContext(ctx, "a socket failed", "error", cause)
-		}
+		refusal := config.refusal(context.WithoutCancel(ctx), cause)
 		c.refuse(nil, refusal.Code, refusal.Message)
-		status, reason = websocket.StatusTryAgainLater, string(refusal.Code)
-		if refusal.Code == wire.CodeUnauthenticated {
-			status = wire.CloseUnauthenticated
-		}
+		status, reason = cmp.Or(closeStatuses[refusal.Code], websocket.StatusTryAgainLater), string(refusal.Code)
 	}
 	_ = c.ws.Close(status, reason) // The client may have left first.
 }

@@ -1,5 +1,6 @@
 // Package socket serves Clark's WebSockets. /ws relays requests to the gateway, as
-// the machine whose token opened it. Cookies count for nothing here.
+// the machine whose token opened it. Cookies count for nothing there. /terminal is the
+// reverse: it carries a terminal, and only for a passkey sign-in.
 package socket
 
 import (
@@ -33,7 +34,7 @@ type Config struct {
 // Relay returns the handler of /ws.
 func Relay(config Config) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		accept(config, w, r, maxRelayFrame, func(ctx context.Context, c *conn) {
+		accept(config, w, r, maxRelayFrame, tokenInFirstFrame(config.Auth), func(ctx context.Context, c *conn) {
 			relay := &relay{conn: c, gateway: client.InProcess(config.Gateway, config.Log, c.token, r.RemoteAddr), slots: make(chan struct{}, maxInFlight)}
 			relay.run(auth.ViaSurface(ctx, wire.OriginRelay))
 		})

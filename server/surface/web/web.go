@@ -21,6 +21,7 @@ import (
 	"clark/server/core/manual"
 	"clark/server/core/pool"
 	"clark/server/feature/inbox"
+	"clark/server/feature/terminal"
 	"clark/server/feature/timeline"
 	"clark/server/platform/locale"
 	"clark/server/surface/api"
@@ -40,6 +41,8 @@ type Config struct {
 	Timeline *timeline.Service
 	Manual   *manual.Manual
 	OpenAPI  *huma.OpenAPI
+
+	Terminals *terminal.Service
 }
 
 type dashboard struct {
@@ -93,6 +96,7 @@ func Register(mux *http.ServeMux, config Config) {
 
 		"/app/parts/conversations":               d.part(d.conversations),
 		"/app/parts/conversations/{id}/messages": d.part(d.olderMessages),
+		"/app/parts/terminals/{id}/progress":     d.part(d.terminalProgress),
 	} {
 		mux.Handle("GET "+pattern, handler)
 	}
