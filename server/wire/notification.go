@@ -30,6 +30,8 @@ type Notification struct {
 	Title  string `json:"title"`
 	Body   string `json:"body"`
 	Path   string `json:"path"`
+	// Withheld tells an open tab to show nothing. The item is still not to be pushed.
+	Withheld bool `json:"withheld,omitempty"`
 }
 
 // Why a push did not arrive.

@@ -4,7 +4,7 @@ import { call, Refusal } from "./api.js";
 import { meta, t } from "./dom.js";
 import { keep, kept } from "./storage.js";
 
-/** @typedef {{itemId: string, title: string, body: string, path: string}} News */
+/** @typedef {{itemId: string, title: string, body: string, path: string, withheld?: boolean}} News */
 
 const enabledKey = `notify/${meta("user")}`;
 const failureKey = "notify/failure";
@@ -85,7 +85,7 @@ export async function notify(news) {
   if (!enabled()) return;
   try {
     const { held = [] } = await navigator.locks.query();
-    if (!held.some((lock) => lock.name === frontLock)) await show(news);
+    if (!news.withheld && !held.some((lock) => lock.name === frontLock)) await show(news);
     await call("POST", "/push/skip", { itemId: news.itemId });
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;

@@ -95,7 +95,7 @@ func (s *Service) Watch(ctx context.Context, userID string) *bus.Subscription {
 	return s.notices.Watch(ctx, userID)
 }
 
-// Notifications takes a watch's messages, and words those that an open tab may notify of.
+// Notifications takes a watch's messages, and words for an open tab those that the person wants.
 func (s *Service) Notifications(ctx context.Context, userID string, watch *bus.Subscription) (notifications []wire.Notification, err error) {
 	arrivals := notice.Arrivals(watch)
 	if len(arrivals) == 0 {
@@ -106,8 +106,10 @@ func (s *Service) Notifications(ctx context.Context, userID string, watch *bus.S
 		return nil, err
 	}
 	for _, arrival := range arrivals {
-		if settings.Web && settings.Wants(arrival.Subject, time.Now()) {
-			notifications = append(notifications, arrival.Notification(locale.From(ctx)))
+		if settings.Wants(arrival.Subject, time.Now()) {
+			notification := arrival.Notification(locale.From(ctx))
+			notification.Withheld = !settings.Web
+			notifications = append(notifications, notification)
 		}
 	}
 	return notifications, nil

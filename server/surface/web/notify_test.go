@@ -1,14 +1,18 @@
 package web_test
 
 import (
+	"encoding/json"
 	"net/http"
 	"net/netip"
+	"slices"
 	"testing"
 
 	"github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/cdproto/serviceworker"
+	"github.com/chromedp/cdproto/target"
 	"github.com/chromedp/chromedp"
 
 	"clark/server"
@@ -74,13 +78,17 @@ func TestNotificationsReachABrowserThatIsNotInFront(t *testing.T) {
 	seen, _ := send(t, user, ask).Waiting()
 	p.until(`performance.getEntriesByName(%s).length`, node.Origin+"/push/skip")
 	evaluate[bool](p, `(document.hasFocus = () => false, dispatchEvent(new Event("blur")))`)
+	servertest.Must[any](t, user.Client, "PUT", "/preferences/inbox.notifications", json.RawMessage(`{"value":{"web":false}}`))
+	unwanted, _ := send(t, user, ask).Waiting()
+	p.until(`performance.getEntriesByName(%s).length === 2`, node.Origin+"/push/skip")
+	servertest.Must[any](t, user.Client, "POST", "/preferences/inbox.notifications/undo", nil)
 	missed, _ := send(t, user, ask).Waiting()
 	for _, tag := range p.seeNotification("Clark has a question", wire.InboxItemPath+missed.QuestionID) {
-		if tag == seen.QuestionID {
-			t.Error("the person was notified while looking at Clark")
+		if tag == seen.QuestionID || tag == unwanted.QuestionID {
+			t.Error("the person was notified while looking at Clark, or against their settings")
 		}
 	}
-	p.until(`performance.getEntriesByName(%s).length === 2`, node.Origin+"/push/skip")
+	p.until(`performance.getEntriesByName(%s).length === 3`, node.Origin+"/push/skip")
 
 	// With no tab of the dashboard, a push comes, and the worker shows it.
 	p.open(node.Origin + "/app/worker.js")
@@ -91,6 +99,25 @@ func TestNotificationsReachABrowserThatIsNotInFront(t *testing.T) {
 	}
 	p.deliver(node.Origin, push.Plain)
 	p.seeNotification("Clark has a question", wire.InboxItemPath+closed.QuestionID)
+
+	p.clickNotification(node.Origin, closed.QuestionID)
+	p.see("#inbox #"+closed.QuestionID, "Needs your answer")
+}
+
+// clickNotification gives the service worker the event of a click, which no tool can really make.
+func (p *tab) clickNotification(origin, tag string) {
+	p.t.Helper()
+	targets, err := chromedp.Targets(p.ctx)
+	i := slices.IndexFunc(targets, func(info *target.Info) bool {
+		return info.Type == "service_worker" && info.URL == origin+"/app/worker.js"
+	})
+	if i < 0 {
+		p.t.Fatalf("there is no service worker: %v", err)
+	}
+	ctx, detach := chromedp.NewContext(p.ctx, chromedp.WithTargetID(targets[i].TargetID))
+	p.t.Cleanup(detach)
+	call(&tab{t: p.t, ctx: ctx}, runtime.Evaluate, runtime.EvaluateParams{Expression: script(`registration.getNotifications({tag: %s}).then(([notification]) =>
+		dispatchEvent(Object.assign(new NotificationEvent("notificationclick", {notification}), {waitUntil() {}})))`, tag)})
 }
 
 // deliver hands a push to the service worker, as the browser does when one arrives.
