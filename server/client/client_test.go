@@ -102,6 +102,29 @@ func TestRejoinedStreamsReadAsOne(t *testing.T) {
 	}
 }
 
+func TestARejoinedStreamDoesNotRepeatOutput(t *testing.T) {
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) {
+		c := serve(func(w http.ResponseWriter, r *http.Request) {
+			emit(w, "accepted", `{"taskId":"task"}`)
+			emit(w, "tool-start", `{"toolCallId":"call"}`)
+			emit(w, "tool-output", `{"toolCallId":"call","text":"a"}`)
+			if r.Method == http.MethodGet {
+				emit(w, "tool-output", `{"toolCallId":"call","text":"b"}`)
+				emit(w, "done", `{}`)
+			}
+		})
+		var printed strings.Builder
+		for event := range c.Converse(t.Context(), client.Message("c", "hi")) {
+			output, _ := event.Data.(wire.ToolOutput)
+			printed.WriteString(output.Text)
+		}
+		if printed.String() != "ab" {
+			t.Errorf("got %q", printed.String())
+		}
+	})
+}
+
 func TestALostRequestIsRepeatedWithItsKeyAndAnOutageEnds(t *testing.T) {
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
