@@ -93,6 +93,17 @@ var accessCases = map[string]accessCase{
 	"removeGrant":        {access: "person"},
 	"searchAudit":        {access: "read"},
 
+	"readInbox":       {access: "read"},
+	"summariseInbox":  {access: "read"},
+	"markRead":        {access: "chat"},
+	"actOnNotice":     {access: "chat"},
+	"answerControl":   {access: "person", body: `{"ran":true}`},
+	"getPush":         {access: "person"},
+	"subscribePush":   {access: "person"},
+	"unsubscribePush": {access: "person"},
+	"skipPush":        {access: "person"},
+	"testPush":        {access: "person"},
+
 	"listRunners":       {access: "read"},
 	"revokeMachine":     {access: "person"},
 	"beginPairing":      {access: "public"},
@@ -139,7 +150,8 @@ func belongings(a *actor) map[string]string {
 	}
 	approval := a.approval(a.do(countedRisk))
 	return map[string]string{
-		"key": "execution.mode", "secretName": "KEY",
+		"key": "execution.mode", "secretName": "KEY", "action": wire.ActionMarkRead,
+		"controlId":      a.controlID(),
 		"userId":         a.user.UserID,
 		"conversationId": a.conversation,
 		"taskId":         approval.TaskID,
@@ -155,7 +167,31 @@ func belongings(a *actor) map[string]string {
 		"signInId":       servertest.Must[wire.SignIns](t, owner.Client, "GET", "/sign-ins", nil).SignIns[0].SignInID,
 		"tokenId":        servertest.Must[wire.Tokens](t, owner.Client, "GET", "/tokens", nil).Tokens[0].TokenID,
 		"profileId":      inactiveProfile(t, owner),
+		"noticeId":       a.noticeID(), // Last: the task's report would be read as part of a later plan.
 	}
+}
+
+// noticeID has a background task end, which leaves a notice.
+func (a *actor) noticeID() string {
+	a.t.Helper()
+	a.do(toolCall{"start_task", args{"goal": "hi"}})
+	a.follow(a.cards(wire.BlockTask)[0].TaskID)
+	return servertest.Must[wire.Inbox](a.t, a.person, "GET", "/inbox", nil).Notices[0].NoticeID
+}
+
+// controlID has a turn ask for a screen, and answers as the app would.
+func (a *actor) controlID() (id string) {
+	a.t.Helper()
+	for event, err := range a.person.AskStream(a.t.Context(), client.Message(a.conversation, plan(toolCall{"control_app", args{"screen": "inbox"}}))) {
+		if control, ok := event.Data.(wire.HostControl); ok {
+			id = control.Decision.ControlID
+			servertest.Must[wire.ControlOutcome](a.t, a.person, "POST", "/app-intents/host-control/"+id, wire.ControlOutcome{Ran: true})
+		}
+		if reply, done := event.Data.(wire.Reply); err != nil || done && id == "" {
+			a.t.Fatalf("no control came: %q, %v", reply.Text(), err)
+		}
+	}
+	return id
 }
 
 func inactiveProfile(t *testing.T, owner *servertest.Browser) string {

@@ -14,7 +14,7 @@ import (
 
 const (
 	controlPatience = 5 * time.Second
-	controlLife     = 2 * time.Minute
+	controlLife     = 10 * time.Minute
 )
 
 // Controls lets a turn ask the app that shows its conversation to open a screen.
