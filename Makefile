@@ -10,6 +10,10 @@ TEMPL    := $(TOOLS)/templ-$(TEMPL_VERSION)/templ
 GOLANGCI := $(TOOLS)/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 NPM_BIN  := .tools/node_modules/.bin
 
+# The providers' SDKs are most of a cold build, and no check needs them to be fast.
+UNOPTIMISED := -N -l -dwarf=false
+QUICK_SDKS  := $(foreach sdk,github.com/openai github.com/anthropics,-gcflags='$(sdk)/...=$(UNOPTIMISED)')
+
 .PHONY: run build test test-go test-live lint lint-go lint-browser generate check-generated check-macos
 
 run: build ## Serve, with flags from ARGS or the CLARK_ variables.
@@ -24,7 +28,7 @@ test: check-generated lint check-macos test-go
 
 test-go:
 	@.tools/install.sh test
-	go test -race -shuffle=on -parallel 6 -timeout 20m ./...
+	go test -race $(QUICK_SDKS) -ldflags=-w -vet=off -shuffle=on -parallel 6 -timeout 20m ./...
 
 test-live: ## Ask the real providers whose keys are set. See docs/models.md.
 	go test -tags live -count=1 -v -run Live ./server/platform/model/...
@@ -52,7 +56,7 @@ check-generated: $(SQLC) $(TEMPL)
 	$(TEMPL) generate -log-level warn -include-version=false -check -path views
 
 check-macos:
-	GOOS=darwin GOARCH=arm64 go build -o /dev/null ./cmd/clark
+	GOOS=darwin GOARCH=arm64 go build -gcflags='all=$(UNOPTIMISED)' -ldflags=-w -o /dev/null ./cmd/clark
 
 $(SQLC):
 	@echo "Installing sqlc $(SQLC_VERSION) in $(@D)"

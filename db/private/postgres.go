@@ -143,6 +143,9 @@ func (p *Postgres) awaitReady(ctx context.Context) error {
 // URL is the address of the cluster's database.
 func (p *Postgres) URL() string { return socketURL(p.socketDir) }
 
+// PID is the id of the server's main process.
+func (p *Postgres) PID() int { return p.process.Pid }
+
 // Exited is closed when the server has ended, for whatever reason.
 func (p *Postgres) Exited() <-chan struct{} { return p.exited }
 

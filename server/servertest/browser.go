@@ -1,6 +1,7 @@
 package servertest
 
 import (
+	"context"
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
@@ -24,16 +25,19 @@ type Browser struct {
 	Passkey       virtualwebauthn.Credential
 	SignedIn      wire.SignedIn // From the last enrolment.
 
-	node *Node
+	ctx    context.Context //nolint:containedctx // It is the test's, or the load run's.
+	origin string
 }
 
 // NewBrowser returns a browser that is not signed in, with a passkey not yet enrolled.
-func (n *Node) NewBrowser() *Browser {
-	c := n.Client("")
+func (n *Node) NewBrowser() *Browser { return BrowserFor(n.t.Context(), n.Client(""), n.Origin) }
+
+// BrowserFor makes such a browser of a client, for a server with that public origin.
+func BrowserFor(ctx context.Context, c *client.Client, origin string) *Browser {
 	c.HTTP.Jar, _ = cookiejar.New(nil)
-	c.HTTP.Transport = fromOrigin{n.Origin, c.HTTP.Transport}
+	c.HTTP.Transport = fromOrigin{origin, c.HTTP.Transport}
 	return &Browser{
-		Client: c, node: n,
+		Client: c, ctx: ctx, origin: origin,
 		Authenticator: virtualwebauthn.NewAuthenticator(), Passkey: NewPasskey(),
 	}
 }
@@ -106,7 +110,7 @@ func (b *Browser) SignIn() error {
 }
 
 func (b *Browser) relyingParty() virtualwebauthn.RelyingParty {
-	return virtualwebauthn.RelyingParty{Name: "Clark", ID: "localhost", Origin: b.node.Origin}
+	return virtualwebauthn.RelyingParty{Name: "Clark", ID: "localhost", Origin: b.origin}
 }
 
 func finishing(ceremony wire.Ceremony, credential string) map[string]any {
@@ -114,7 +118,7 @@ func finishing(ceremony wire.Ceremony, credential string) map[string]any {
 }
 
 func post[Reply any](b *Browser, route string, body any) (Reply, error) {
-	return client.Call[Reply](b.node.t.Context(), b.Client, client.Request{Method: http.MethodPost, Path: route, Body: body})
+	return client.Call[Reply](b.ctx, b.Client, client.Request{Method: http.MethodPost, Path: route, Body: body})
 }
 
 // fromOrigin adds the Origin header, unless the test has set its own.
