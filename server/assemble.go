@@ -80,6 +80,7 @@ func assemble(config Config, s *stores, messages *bus.Bus, origin string, stoppi
 		}),
 	})
 	timelines := timeline.New(s.db, chats, clark, effects, runs)
+	preferences := prefs.New(s.db, policy.Key, notice.Key, prefs.TimeZone)
 	inboxes := inbox.New(inbox.Config{DB: s.db, Gate: effects, Notices: notices, Retry: timelines.Retry})
 	pushes := notice.NewPusher(notice.PushConfig{
 		DB: s.db, Vault: s.vault, Guard: guard, Log: config.Log, Origin: origin, Item: inboxes.Item,
@@ -88,7 +89,7 @@ func assemble(config Config, s *stores, messages *bus.Bus, origin string, stoppi
 	gateway := api.New(api.Config{
 		Log: config.Log, DB: s.db, Bus: messages, Version: Version(), Installation: s.installation, Stopping: stopping,
 		Auth: accounts, Account: account.New(s.db, accounts, runs, workspaces), Chat: chats, Pool: models, Runs: runs, Timeline: timelines,
-		Gate: effects, Prefs: prefs.New(s.db, policy.Key, notice.Key, prefs.TimeZone),
+		Gate: effects, Prefs: preferences,
 		Inbox: inboxes, Controls: controls, Push: pushes,
 		Workspace: workspaces,
 		Terminals: terminals,
@@ -111,6 +112,7 @@ func assemble(config Config, s *stores, messages *bus.Bus, origin string, stoppi
 	mux.Handle("/terminal", socket.Terminal(socket.Config{Log: config.Log, Auth: accounts}, terminals))
 	web.Register(mux, web.Config{
 		Log: config.Log, Auth: accounts, Chat: chats, Pool: models, Timeline: timelines, Manual: handbook, OpenAPI: gateway.Document(),
+		Runs: runs, Gate: effects, Prefs: preferences, Workspace: workspaces,
 		Inbox:     inboxes,
 		Terminals: terminals,
 	})

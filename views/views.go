@@ -48,12 +48,17 @@ type link struct {
 }
 
 var sidebarLinks = []link{
+	{path: RunsPath, label: "runs.title", icon: "pulse"},
+	{path: FilesPath, label: "files.title", icon: "folder"},
+	{path: AuditPath, label: "audit.title", icon: "shield"},
 	{path: SettingsPath, label: "shell.settings", icon: "settings"},
 	{path: ManualPath, label: "shell.manual", icon: "book"},
 }
 
 var settingsTabs = []link{
 	{path: modelsPath, label: "models.title"},
+	{path: SettingsPath + "control", label: "control.title"},
+	{path: wire.MachinesPath, label: "machines.title"},
 	{path: notificationsPath, label: "notify.title"},
 	{path: SettingsPath + "security", label: "security.title"},
 	{path: SettingsPath + "tokens", label: "tokens.title"},
@@ -73,6 +78,9 @@ func (p Page) current(path string) templ.Attributes {
 
 // choice is an option of a form, with the keys of its label and explanation.
 type choice struct{ value, label, hint string }
+
+// verbatim marks a field that a browser must neither correct nor remember.
+var verbatim = templ.Attributes{"autocomplete": "off", "autocapitalize": "off", "autocorrect": "off", "spellcheck": "false"}
 
 func t(ctx context.Context, key string, pairs ...any) string {
 	return locale.From(ctx).Text(key, pairs...)
@@ -101,14 +109,18 @@ var icons = map[string]string{
 	"device":   "M7 3h10v18H7zM11 18h2",
 	"down":     "M12 5v14m-6-6 6 6 6-6",
 	"edit":     "m4 20 1-4.5L16.5 4 20 7.5 8.5 19zM14 6.5l3.5 3.5",
+	"file":     "M6 3h8l4 4v14H6zM14 3v4h4",
+	"folder":   "M3 5h6l2 2.5h10V19H3z",
 	"inbox":    "M4 13l2.5-8h11l2.5 8v6H4zh5l1 2.5h4l1-2.5h5",
 	"key":      "M11 12a4 4 0 1 1-8 0 4 4 0 0 1 8 0h10v4m-4-4v3",
 	"lock":     "M5 11h14v9H5zM8 11V8a4 4 0 0 1 8 0v3",
 	"menu":     "M4 7h16M4 12h16M4 17h10",
 	"plus":     "M12 5v14M5 12h14",
+	"pulse":    "M3 12h4l3-7 4 14 3-7h4",
 	"retry":    "M19.5 13A7.6 7.6 0 1 1 18 7.5L20 10m0-5v5h-5",
 	"send":     "M12 19V5m-6 6 6-6 6 6",
 	"settings": "M4 7h9m4 0h3M4 17h3m4 0h9M13 5h4v4h-4zM7 15h4v4H7z",
+	"shield":   "M12 3 5 6v6c0 4.5 3 7.5 7 9 4-1.5 7-4.5 7-9V6zM9 12l2 2 4-4",
 	"stop":     "M7 7h10v10H7z",
 	"trash":    "M4 7h16M9 7V4h6v3M6 7l1 13h10l1-13",
 }

@@ -1,6 +1,6 @@
 // Lets a form, button or select call the API through attributes alone:
 //
-//   data-api="PATCH /things/{id}"  the call; {id} is a field's value, and all fields are the body
+//   data-api="PATCH /things/{id}"  the call; {id} is a field's value, and the other fields are the body
 //   data-confirm="Really?"         asks first
 //   data-show="dialog-id"          opens that dialog, with the reply in its data-fill="field" elements
 //   data-done="Saved"              shows a passing note
@@ -9,6 +9,7 @@
 // Without data-go, the page's data-refresh elements are drawn again. A refusal appears
 // in the nearest .problem, or as a note. Empty fields are left out; a number field gives
 // a number, a textarea with data-lines a list, and fields within data-list a list too.
+// The value of a field with data-json is read as JSON.
 
 import { call, drawn, Refusal } from "./api.js";
 import { announce, find, localiseTimes, morph, on, parse, t, toast } from "./dom.js";
@@ -26,7 +27,8 @@ export function fields(source) {
       field instanceof HTMLTextAreaElement
     ) {
       if (!field.name || !field.value || field.matches(":is([type=radio], [type=checkbox]):not(:checked)")) continue;
-      const value = field.type === "number" ? Number(field.value) : field.value;
+      const text = field.hasAttribute("data-json") ? JSON.parse(field.value) : field.value;
+      const value = field.type === "number" ? Number(text) : text;
       values[field.name] = field.closest("[data-list]") ? [...(values[field.name] ?? []), value] : value;
     }
   }
@@ -82,13 +84,36 @@ export function confirmed(question, verb) {
   });
 }
 
-/** Draws the page's data-refresh elements again. */
-export async function refresh() {
+/**
+ * Draws the page's data-refresh elements again, or only those that match a selector.
+ * @param {string} [only]
+ */
+export async function refresh(only = "[data-refresh]") {
   const page = parse(await drawn(location.href));
-  for (const element of document.querySelectorAll("[data-refresh]")) {
+  for (const element of document.querySelectorAll(only)) {
     const fresh = page.getElementById(element.id);
     if (fresh) morph(element, fresh);
   }
+}
+
+let lastRefresh = Promise.resolve();
+let refreshWaits = false;
+
+/**
+ * Refreshes after any such refresh that is under way, once for however many calls. It
+ * shows a failure as a note, unless it works quietly because the person did not ask.
+ * @param {{only?: string, quietly?: boolean}} [options]
+ */
+export function keepFresh({ only, quietly } = {}) {
+  if (refreshWaits) return lastRefresh;
+  refreshWaits = true;
+  lastRefresh = lastRefresh.then(() => {
+    refreshWaits = false;
+    return refresh(only).catch((error) => {
+      if (!quietly) toast(error.message);
+    });
+  });
+  return lastRefresh;
 }
 
 /**
@@ -105,22 +130,34 @@ export function fill(within, values) {
   }
 }
 
+/**
+ * Opens a dialog, filled with values until it closes.
+ * @param {string} id
+ * @param {Record<string, any>} values
+ */
+export function showDialog(id, values) {
+  const dialog = find(`#${id}`, HTMLDialogElement);
+  fill(dialog, values);
+  dialog.querySelector(".problem")?.replaceChildren();
+  dialog.addEventListener("close", () => fill(dialog, {}), { once: true });
+  dialog.showModal();
+}
+
 /** @param {HTMLElement} source */
 async function perform(source) {
   const { api = "", confirm, show, done, go } = source.dataset;
   const [method = "", path = ""] = api.split(" ");
   if (confirm && !(await confirmed(confirm, source.textContent ?? ""))) return;
   const body = fields(source);
-  const address = path.replace(/{(\w+)}/g, (_, name) => encodeURIComponent(body[name]));
+  const address = path.replace(/{(\w+)}/g, (_, name) => {
+    const value = body[name];
+    delete body[name];
+    return encodeURIComponent(value);
+  });
   const reply = await call(method, address, method === "DELETE" ? undefined : body);
   source.dispatchEvent(new CustomEvent("performed", { bubbles: true }));
   if (go) return location.assign(go.replace(/{(\w+)}/g, (_, name) => reply[name]));
-  if (show) {
-    const dialog = find(`#${show}`, HTMLDialogElement);
-    fill(dialog, reply);
-    dialog.addEventListener("close", () => fill(dialog, {}), { once: true });
-    dialog.showModal();
-  }
+  if (show) showDialog(show, reply);
   source.closest("dialog")?.close();
   await refresh();
   if (source instanceof HTMLFormElement) source.reset();

@@ -71,7 +71,8 @@ export function toast(text) {
 export function localiseTimes(within) {
   for (const time of within.querySelectorAll("time")) {
     const at = new Date(time.dateTime);
-    time.textContent = at.toLocaleString(document.documentElement.lang, { dateStyle: "medium", timeStyle: "short" });
+    const timeStyle = time.hasAttribute("data-seconds") ? "medium" : "short";
+    time.textContent = at.toLocaleString(document.documentElement.lang, { dateStyle: "medium", timeStyle });
   }
 }
 

@@ -34,7 +34,7 @@ var guardrailClasses = []string{"commands", "local-writes", "external-writes", "
 // Key is the person's policy.
 var Key = prefs.Key[wire.Policy]{
 	Name: "execution.policy", Guards: true, Default: Default, Check: check,
-	Views: map[string]string{"execution.mode": "mode", "execution.rules": "rules"},
+	Views: map[string]string{"execution.mode": "mode", "execution.rules": "rules", "execution.prohibition": "prohibition"},
 }
 
 // Default is the policy of a person who has set none.

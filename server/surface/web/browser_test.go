@@ -68,13 +68,19 @@ func newBrowser(t *testing.T) *tab {
 // signedIn returns a browser with the sign-in of a new person, and that person.
 func signedIn(t *testing.T, node *servertest.Node) (*tab, servertest.User) {
 	t.Helper()
-	user, p := node.AddUser("Reader"), newBrowser(t)
-	person := node.Enrol(user.EnrollURL)
+	user := node.AddUser("Reader")
+	return browserOf(t, node, node.Enrol(user.EnrollURL)), user
+}
+
+// browserOf returns a browser that shares a person's sign-in.
+func browserOf(t *testing.T, node *servertest.Node, person *servertest.Browser) *tab {
+	t.Helper()
+	p := newBrowser(t)
 	address, _ := url.Parse(person.URL)
 	for _, cookie := range person.HTTP.Jar.Cookies(address) {
 		call(p, network.SetCookie, network.SetCookieParams{Name: cookie.Name, Value: cookie.Value, URL: node.Origin})
 	}
-	return p, user
+	return p
 }
 
 // another opens a second tab of the same browser.
@@ -217,6 +223,16 @@ func (p *tab) fill(selector, text string) {
 	p.see(selector, "")
 	evaluate[bool](p, `((e) => (e.focus(), e.select(), true))(shown(%s).at(-1))`, selector)
 	call(p, input.InsertText, input.InsertTextParams{Text: text})
+}
+
+// choose picks a menu's option by its label.
+func (p *tab) choose(selector, label string) {
+	p.t.Helper()
+	p.see(selector, label)
+	evaluate[bool](p, `((menu) => {
+		[...menu.options].find((option) => option.text === %s).selected = true;
+		return ["input", "change"].every((type) => menu.dispatchEvent(new Event(type, {bubbles: true})));
+	})(shown(%s).at(-1))`, label, selector)
 }
 
 func (p *tab) enter() {

@@ -95,9 +95,13 @@ func (t *tab) serve(ctx context.Context) {
 			_ = t.conn.Close(websocket.StatusUnsupportedData, "a frame must be a JSON object with a type")
 			return
 		}
-		if in.Type == "watch" {
+		switch in.Type {
+		case "watch":
 			stopWatching()
 			stopWatching = t.start(ctx, func(ctx context.Context) error { return t.followConversation(ctx, in) })
+		case "watch-runs":
+			stopWatching()
+			stopWatching = t.start(ctx, t.followRuns)
 		}
 	}
 }

@@ -67,10 +67,11 @@ func TestSettingsChangeTheAccount(t *testing.T) {
 
 	p.press("API tokens")
 	p.fill("form[data-show] [name=name]", "laptop")
+	p.click("label", "Act")
 	p.press("Create token")
 	machine := node.Client(p.text("#token pre"))
-	if account, err := machine.Account(t.Context()); err != nil || len(account.Scopes) != 1 || account.Scopes[0] != wire.ScopeChat {
-		t.Errorf("the token's account = %+v, %v, want the scope chat", account, err)
+	if account, err := machine.Account(t.Context()); err != nil || len(account.Scopes) != 1 || account.Scopes[0] != wire.ScopeAct {
+		t.Errorf("the token's account = %+v, %v, want the scope act", account, err)
 	}
 	p.press("Done")
 	p.until(`!document.querySelector("#token pre").textContent`)

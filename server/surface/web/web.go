@@ -18,8 +18,12 @@ import (
 
 	"clark/auth"
 	"clark/server/core/chat"
+	"clark/server/core/gate"
 	"clark/server/core/manual"
 	"clark/server/core/pool"
+	"clark/server/core/prefs"
+	"clark/server/core/run"
+	"clark/server/core/workspace"
 	"clark/server/feature/inbox"
 	"clark/server/feature/terminal"
 	"clark/server/feature/timeline"
@@ -42,6 +46,10 @@ type Config struct {
 	Manual   *manual.Manual
 	OpenAPI  *huma.OpenAPI
 
+	Runs      *run.Engine
+	Gate      *gate.Gate
+	Prefs     *prefs.Service
+	Workspace *workspace.Service
 	Terminals *terminal.Service
 }
 
@@ -90,6 +98,12 @@ func Register(mux *http.ServeMux, config Config) {
 		views.SettingsPath + "appearance": d.page(person, appearance),
 		views.SettingsPath + "server":     d.page(administrator, d.server),
 
+		views.RunsPath:                       d.page(person, d.runs),
+		wire.RunPath + "{id}":                d.page(person, d.run),
+		views.AuditPath:                      d.page(person, d.audit),
+		views.FilesPath:                      d.page(person, d.files),
+		views.SettingsPath + "control":       d.page(person, d.control),
+		wire.MachinesPath:                    d.page(person, d.machines),
 		views.InboxPath:                      d.page(person, d.inbox),
 		wire.InboxItemPath + "{id...}":       d.page(person, d.inboxItem),
 		views.SettingsPath + "notifications": d.page(person, d.notifications),
