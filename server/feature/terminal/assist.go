@@ -35,7 +35,10 @@ type terms struct {
 // Offer opens a terminal for the person, with a command if line is not empty. show gets its card.
 func (s *Service) Offer(ctx context.Context, step gate.Step, dir, title, line string, show func(wire.Block)) (gate.Outcome, error) {
 	return s.do(ctx, step, show, func(ctx context.Context) (gate.Operation, error) {
-		place, err := s.folder(ctx, step, dir)
+		place, err := s.workspace.Locate(ctx, userOf(step), dir)
+		if err == nil {
+			place.Path, err = s.resolve(ctx, step, place)
+		}
 		if err != nil {
 			return gate.Operation{}, err
 		}
@@ -57,11 +60,10 @@ func (s *Service) Type(ctx context.Context, step gate.Step, terminalID, line str
 		}
 		if place.Own {
 			// The policy takes a relative path to be within the roots, so the shell must be.
-			if place, err = s.folder(ctx, step, terminal.Dir); err != nil {
+			if _, err := s.resolve(ctx, step, place); err != nil {
 				return gate.Operation{}, err
 			}
 		}
-		place.Path = terminal.Dir
 		return plan(place, line, terms{TerminalID: terminal.TerminalID})
 	})
 }
@@ -126,22 +128,17 @@ func (s *Service) do(ctx context.Context, step gate.Step, show func(wire.Block),
 	})
 }
 
-// folder finds what a path really is on its runner.
-func (s *Service) folder(ctx context.Context, step gate.Step, dir string) (workspace.Place, error) {
-	place, err := s.workspace.Locate(ctx, userOf(step), dir)
-	if err != nil {
-		return place, err
-	}
+// resolve returns the folder that a place really is, which its runner holds to the roots.
+func (s *Service) resolve(ctx context.Context, step gate.Step, place workspace.Place) (string, error) {
 	client, err := s.workspace.Runner(ctx, userOf(step), place.RunnerID)
 	if err != nil {
-		return place, err
+		return "", err
 	}
 	info, err := client.Stat(ctx, place.Path)
 	if err == nil && !info.Dir {
 		err = wire.Invalid("%s is not a folder", place.Path)
 	}
-	place.Path = info.Path
-	return place, fault(err)
+	return info.Path, fault(err)
 }
 
 // find returns a terminal of the step's conversation, and its runner as a place.

@@ -95,6 +95,21 @@ func TestGrantsAndDenialsJudgeTheWholeLine(t *testing.T) {
 	equal(t, card.Type, wire.BlockApproval)
 }
 
+func TestLineIsJudgedForTheTerminalsOwnMachine(t *testing.T) {
+	t.Parallel()
+	p := start(t)
+	first, second := p.node.ConnectMachine(p.Client), p.node.ConnectMachine(p.Client)
+	p.attach(p.node, p.open(first.Root)).run("cd " + second.Root)
+	result, _ := p.tool("run_in_terminal", args{"command": "ls"})
+	contains(t, result, "outside")
+}
+
+func TestSandboxTerminalLeavesPushingToTheGate(t *testing.T) {
+	t.Parallel()
+	result, _ := start(t).tool("open_terminal", args{"command": "git push"})
+	contains(t, result, "use run_command")
+}
+
 func TestBackgroundChildDoesNotHoldClark(t *testing.T) {
 	t.Parallel()
 	result, _ := start(t).tool("open_terminal", args{"command": "sleep 60 & echo done"})

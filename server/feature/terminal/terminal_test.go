@@ -128,16 +128,18 @@ func TestMachineThatIsAwayMayReturnAndARevokedOneIsGone(t *testing.T) {
 	equal(t, p.ask(p.node, id).next("error").Code, wire.CodeTerminalGone)
 }
 
-func TestProgressListsTerminalsAndCommands(t *testing.T) {
+func TestProgressListsTerminalsCommandsAndTasks(t *testing.T) {
 	t.Parallel()
 	p := start(t)
 	id, other := p.open(""), p.open("")
 	p.attach(p.node, id).run("false")
 	p.tool("run_command", args{"command": "echo by Clark"})
+	p.tool("start_task", args{"title": "Tidy", "goal": `run_command {"command":"rm -rf old"}`}) // It waits for approval.
 	progress := servertest.Must[wire.TerminalProgress](t, p.Client, "GET", "/terminals/"+id+"/progress", nil)
-	if len(progress.Others) != 1 || len(progress.Commands) != 2 {
+	if len(progress.Others) != 1 || len(progress.Commands) != 2 || len(progress.Tasks) != 1 {
 		t.Fatalf("got %+v", progress)
 	}
+	equal(t, progress.Tasks[0].Title, "Tidy")
 	equal(t, progress.Others[0].TerminalID, other)
 	equal(t, progress.Commands[0].Command, "echo by Clark")
 	equal(t, *progress.Commands[1].ExitCode, 1)

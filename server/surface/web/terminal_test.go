@@ -7,6 +7,7 @@ import (
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 
+	"clark/db/dbtest"
 	"clark/loadtest/scripted"
 	"clark/server"
 	"clark/server/servertest"
@@ -113,4 +114,11 @@ func TestTerminalCardFollowsItsRunner(t *testing.T) {
 	p.seeTerminal("Gone")
 	p.press("Open a new terminal")
 	p.seeTerminal("You are driving")
+
+	if _, err := dbtest.Superuser(t, home.Config.DatabaseURL).Exec(t.Context(), "UPDATE hosted_runners SET unavailable = 'install bubblewrap'"); err != nil {
+		t.Fatal(err)
+	}
+	p.do(chromedp.Reload())
+	p.seeTerminal("Unavailable")
+	p.see("clark-terminal .hint", "install bubblewrap")
 }
