@@ -115,7 +115,10 @@ func TestARejoinedStreamDoesNotRepeatOutput(t *testing.T) {
 			}
 		})
 		var printed strings.Builder
-		for event := range c.Converse(t.Context(), client.Message("c", "hi")) {
+		for event, err := range c.Converse(t.Context(), client.Message("c", "hi")) {
+			if err != nil {
+				t.Fatal(err)
+			}
 			output, _ := event.Data.(wire.ToolOutput)
 			printed.WriteString(output.Text)
 		}

@@ -1,6 +1,6 @@
 // The buttons of approval, question and effect cards, on whichever page they are.
 
-import { attempt, fields, refresh } from "./actions.js";
+import { attempt, fields, keepFresh } from "./actions.js";
 import { call, Refusal } from "./api.js";
 import { on, t, toast } from "./dom.js";
 
@@ -24,7 +24,7 @@ function settle(form, path, body) {
       if (!(error instanceof Refusal && overtaken.test(error.code))) throw error;
       toast(error.message);
     }
-    if (inDrawnPart) await refresh();
+    if (inDrawnPart) await keepFresh();
   });
 }
 

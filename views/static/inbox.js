@@ -1,6 +1,6 @@
 // The inbox on every page: its badge, its shortcut and its news.
 
-import { attempt, refresh } from "./actions.js";
+import { attempt, keepFresh } from "./actions.js";
 import { call } from "./api.js";
 import { announce, find, morph, on, parse } from "./dom.js";
 import { onFrame } from "./live.js";
@@ -15,8 +15,7 @@ onFrame("inbox", (/** @type {{badge: string, notifications?: import("./notify.js
     announce(news.title);
     notify(news);
   }
-  // If this fails the socket has too, and its first frame will be this one.
-  if (document.getElementById("inbox")) refresh().catch(() => {});
+  if (document.getElementById("inbox")) keepFresh({ quietly: true });
 });
 
 document.addEventListener("keydown", (event) => {
@@ -30,7 +29,7 @@ on("click", "[data-snooze]", (button) =>
   attempt(button, async () => {
     const until = new Date(Date.now() + Number(button.getAttribute("value")) * hour);
     await call("POST", button.dataset.snooze ?? "", { until });
-    await refresh();
+    await keepFresh();
   }),
 );
 

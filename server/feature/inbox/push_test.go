@@ -152,3 +152,17 @@ func TestBadSubscriptionsAreRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestAnApprovalAndItsExpiryArePushedWithoutTheCommand(t *testing.T) {
+	t.Parallel()
+	p := start(t, allowLoopback)
+	service := p.subscribe("en")
+	card, _ := p.say(`run_command {"command":"rm -rf build"}`).Waiting()
+	asked := service.Next()
+	p.sql(`UPDATE approvals SET expires_at = now(); UPDATE runs SET wake_at = now() WHERE status = 'parked'`)
+	expired := service.Next()
+	if asked.ItemID != card.ApprovalID || asked.Title != "Clark needs your approval" || expired.Title != "Approval expired" || strings.Contains(asked.Plain+expired.Plain, "rm -rf") {
+		t.Errorf("got %s and %s", asked.Plain, expired.Plain)
+	}
+	p.wantBadge(0, 1)
+}

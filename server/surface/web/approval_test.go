@@ -207,7 +207,10 @@ func TestOutputStreamsAndAnUnknownOutcomeIsReconciled(t *testing.T) {
 	node.Restart()
 	p.see(".request[data-open]", "Did this take effect?")
 	p.see("#inbox-badge .count", "1")
-	p.press("It happened")
+	linked := p.another()
+	linked.open(node.Origin + wire.InboxItemPath + evaluate[string](p, `shown(".request[data-open]")[0].id`))
+	linked.press("It happened")
+	linked.see("#inbox-dealt-with", "")
 	p.see(".prose", "says that it took effect")
 	p.seeNo("#inbox-badge .count", "")
 }

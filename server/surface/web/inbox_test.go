@@ -1,6 +1,7 @@
 package web_test
 
 import (
+	"encoding/json"
 	"net/http"
 	"strings"
 	"testing"
@@ -9,6 +10,7 @@ import (
 
 	"clark/server/client"
 	"clark/server/servertest"
+	"clark/server/surface/tools"
 	"clark/server/wire"
 )
 
@@ -66,6 +68,14 @@ func TestTheInboxIsLiveAndActsOnItsItems(t *testing.T) {
 			t.Errorf("another person got %d for %s", status, path)
 		}
 	}
+
+	send(t, user, `ask_user_question {"prompt":"Still there?"}`)
+	other.see("#inbox-badge .count", "1")
+	other.click("#conversations a", "Still there?")
+	other.see("#chat .request", "Still there?")
+	other.click("#conversations [data-delete]", "Still there?")
+	other.click("#confirm button", "Delete")
+	p.seeNo("#inbox-badge .count", "")
 }
 
 func TestClarkOpensTheInboxWhenAsked(t *testing.T) {
@@ -79,4 +89,23 @@ func TestClarkOpensTheInboxWhenAsked(t *testing.T) {
 	p.see(".prose", "Heard: It is open.")
 	p.say(`control_app {"screen":"settings/notifications"}`)
 	p.see("h1", "Notifications")
+}
+
+func TestEveryScreenThatClarkCanOpenExists(t *testing.T) {
+	t.Parallel()
+	var schema struct {
+		Properties struct{ Screen struct{ Enum []string } }
+	}
+	err := json.Unmarshal(tools.ControlApp(nil, "").Schema, &schema)
+	if err != nil || len(schema.Properties.Screen.Enum) == 0 {
+		t.Fatalf("no screens: %v", err)
+	}
+	node := servertest.Start(t, servertest.WithModel(t, obedient))
+	person, user := member(t, node)
+	for _, screen := range schema.Properties.Screen.Enum {
+		_, path, _ := strings.Cut(send(t, user, `control_app {"screen":"`+screen+`"}`).Text(), node.Origin)
+		if status, _, _ := person.get(path); !strings.HasPrefix(path, "/app") || status >= http.StatusBadRequest {
+			t.Errorf("%s is at %q, which gives %d", screen, path, status)
+		}
+	}
 }
