@@ -89,7 +89,7 @@ func startBare(spec sandbox.Spec) (child, error) {
 	cmd := exec.Command(spec.Args[0], spec.Args[1:]...) //nolint:noctx // It outlives the request; Kill ends it.
 	cmd.Dir, cmd.Stdout, cmd.Stderr = spec.Dir, spec.Output, spec.Output
 	inherited := slices.DeleteFunc(cmd.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "CLARK") })
-	cmd.Env = append(inherited, spec.Env...)
+	cmd.Env = slices.Concat(inherited, spec.Env)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: spec.Terminal}
 	if spec.Terminal {
 		cmd.Stdin = spec.Output

@@ -15,7 +15,8 @@ import (
 
 func TestPathsAreHeldToTheRoots(t *testing.T) {
 	t.Parallel()
-	everywhere(t, runner.Config{}, func(t *testing.T, r *rig) {
+	everywhere(t, func(r *rig) {
+		t := r.t
 		ctx, outside := t.Context(), t.TempDir()
 		private := filepath.Join(outside, "private")
 		check(t, os.WriteFile(private, []byte("private"), 0o644))
@@ -47,7 +48,8 @@ func TestPathsAreHeldToTheRoots(t *testing.T) {
 
 func TestSymlinksWithinARootAreFollowed(t *testing.T) {
 	t.Parallel()
-	everywhere(t, runner.Config{}, func(t *testing.T, r *rig) {
+	everywhere(t, func(r *rig) {
+		t := r.t
 		r.sh(`mkdir -p real/deep; ln -s "$PWD/real/deep" link; ln -s real/file alias`)
 		info, err := r.Stat(t.Context(), "link/../new/file")
 		check(t, err)
@@ -83,7 +85,8 @@ func TestPipesNeverBlock(t *testing.T) {
 
 func TestWriteRefusesAStaleFileAndKeepsItsMode(t *testing.T) {
 	t.Parallel()
-	everywhere(t, runner.Config{}, func(t *testing.T, r *rig) {
+	everywhere(t, func(r *rig) {
+		t := r.t
 		write := func(content, expect string) (string, error) {
 			return r.WriteFile(t.Context(), "a b/c&d", strings.NewReader(content), expect)
 		}

@@ -60,12 +60,12 @@ func start(t testing.TB, config runner.Config) *rig {
 }
 
 // everywhere runs a test in the sandbox and on a person's own machine.
-func everywhere(t *testing.T, config runner.Config, test func(*testing.T, *rig)) {
+func everywhere(t *testing.T, test func(*rig)) {
 	t.Helper()
 	for name, open := range map[string]func(testing.TB, runner.Config) *rig{"sandbox": hosted, "own": own} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			test(t, open(t, config))
+			test(open(t, runner.Config{}))
 		})
 	}
 }

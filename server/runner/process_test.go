@@ -19,7 +19,8 @@ const gate = "until [ -e go ]; do sleep 0.02; done; "
 
 func TestCommandRunsWithItsFolderAndEnvironment(t *testing.T) {
 	t.Parallel()
-	everywhere(t, runner.Config{}, func(t *testing.T, r *rig) {
+	everywhere(t, func(r *rig) {
+		t := r.t
 		r.write("sub/file", "")
 		text, exit := r.finish(r.begin(runner.Command{
 			Line: `pwd; cat; echo "$A" >/dev/stderr; echo "[$CLARK_TOKEN]"; [[ -e file ]] && exit 3`, Dir: "sub", Env: map[string]string{"A": "a b"},
@@ -36,7 +37,8 @@ func TestOwnMachineKeepsThePersonsEnvironment(t *testing.T) {
 
 func TestBadCommandsAreRefused(t *testing.T) {
 	t.Parallel()
-	everywhere(t, runner.Config{}, func(t *testing.T, r *rig) {
+	everywhere(t, func(r *rig) {
+		t := r.t
 		for _, c := range []struct {
 			command runner.Command
 			code    wire.Code
@@ -58,7 +60,8 @@ func TestBadCommandsAreRefused(t *testing.T) {
 
 func TestBackgroundChildDoesNotHoldTheCommand(t *testing.T) {
 	t.Parallel()
-	everywhere(t, runner.Config{}, func(t *testing.T, r *rig) {
+	everywhere(t, func(r *rig) {
+		t := r.t
 		text, exit := r.finish(r.begin(runner.Command{Line: "sleep 60 & echo done", Timeout: 20 * time.Second}))
 		equal(t, text, "done\n")
 		equal(t, exit, runner.Exit{})
@@ -67,7 +70,8 @@ func TestBackgroundChildDoesNotHoldTheCommand(t *testing.T) {
 
 func TestKillAndTimeoutEndTheWholeGroup(t *testing.T) {
 	t.Parallel()
-	everywhere(t, runner.Config{}, func(t *testing.T, r *rig) {
+	everywhere(t, func(r *rig) {
+		t := r.t
 		// The lock is free only once the grandchild has ended.
 		const line = `flock lock sh -c 'trap "" TERM HUP; echo held; sleep 60' & wait`
 		id := r.begin(runner.Command{Line: line})
@@ -137,7 +141,8 @@ func TestOldProcessLosesItsOutputButIsNotRepeated(t *testing.T) {
 
 func TestSecretsAreMaskedAcrossChunks(t *testing.T) {
 	t.Parallel()
-	everywhere(t, runner.Config{}, func(t *testing.T, r *rig) {
+	everywhere(t, func(r *rig) {
+		t := r.t
 		id := r.begin(runner.Command{
 			Line:    `echo $LONG $KEY; printf "next ${KEY:0:5}"; ` + gate + `echo "${KEY:5}"; printf hun`,
 			Secrets: map[string]string{"KEY": "hunter2-key", "LONG": "hunter2-key-and-more\n"},

@@ -86,7 +86,8 @@ func (w *window) run(line string) wire.TerminalCommand {
 
 func TestTerminalRecordsCommandsAndReplaysThem(t *testing.T) {
 	t.Parallel()
-	everywhere(t, runner.Config{}, func(t *testing.T, r *rig) {
+	everywhere(t, func(r *rig) {
+		t := r.t
 		r.write(".bashrc", "HISTCONTROL=ignoreboth; theme() { PS1='themed> '; }; PROMPT_COMMAND='theme;'")
 		id := r.openTerminal()
 		w := r.attach(id)
@@ -118,7 +119,8 @@ func TestTerminalRecordsCommandsAndReplaysThem(t *testing.T) {
 
 func TestTerminalResizesAndInterrupts(t *testing.T) {
 	t.Parallel()
-	everywhere(t, runner.Config{}, func(t *testing.T, r *rig) {
+	everywhere(t, func(r *rig) {
+		t := r.t
 		id := r.openTerminal()
 		w := r.attach(id)
 		equal(t, w.run("stty size </dev/tty").Output, "30 100\n")
@@ -202,7 +204,8 @@ func TestSlowObserverIsDropped(t *testing.T) {
 
 func TestTypingOnlyAtAnEmptyPrompt(t *testing.T) {
 	t.Parallel()
-	everywhere(t, runner.Config{}, func(t *testing.T, r *rig) {
+	everywhere(t, func(r *rig) {
+		t := r.t
 		id := r.openTerminal()
 		typeLine := func(line string, enter bool) error {
 			return r.TypeInTerminal(t.Context(), id, runner.TypedLine{Line: line, Dir: r.root, Enter: enter})

@@ -47,7 +47,7 @@ func (p *person) serveAttach(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return nil // Accept has answered.
 	}
-	defer socket.CloseNow()
+	defer socket.CloseNow() //nolint:errcheck // It may be closed already.
 	socket.SetReadLimit(maxRelayedFrame)
 
 	v := &viewer{}
@@ -63,11 +63,12 @@ func (p *person) serveAttach(w http.ResponseWriter, r *http.Request) error {
 			return nil // The viewer has left, or was dropped.
 		}
 		var frame wire.TerminalFrame
-		if json.Unmarshal(data, &frame) != nil {
+		switch {
+		case json.Unmarshal(data, &frame) != nil:
 			err = wire.Refuse(http.StatusBadRequest, wire.CodeInvalidFrame, "a frame must be a JSON object with a type")
-		} else if frame.Type == wire.FrameDetach {
+		case frame.Type == wire.FrameDetach:
 			return nil
-		} else {
+		default:
 			err = t.handle(v, frame)
 		}
 		if refusal, ok := errors.AsType[*wire.Error](err); ok {

@@ -45,7 +45,7 @@ func (p *person) replace(at place, content io.Reader, expect string) (string, er
 		return "", err
 	}
 	defer draft.Close()
-	defer at.Remove(draftName)
+	defer at.Remove(draftName) //nolint:errcheck // It is gone once it has been renamed.
 	if p.workspace != nil {
 		err = draft.Chown(p.workspace.Owner(), p.workspace.Owner())
 	}

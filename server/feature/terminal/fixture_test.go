@@ -55,8 +55,8 @@ func (p *person) open(cwd string) string {
 	return servertest.Must[wire.OpenedTerminal](p.t, p.Client, "POST", "/terminals", args{"cwd": cwd, "conversationId": p.conversation}).Terminal.TerminalID
 }
 
-func (p *person) refused(method, path string, body any) wire.Code {
-	_, err := client.Call[any](p.t.Context(), p.Client, client.Request{Method: method, Path: path, Body: body})
+func (p *person) refusedOpening(body any) wire.Code {
+	_, err := client.Call[any](p.t.Context(), p.Client, client.Request{Method: "POST", Path: "/terminals", Body: body})
 	return wire.CodeOf(err)
 }
 

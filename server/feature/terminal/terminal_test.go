@@ -99,15 +99,15 @@ func TestFaultyFramesAreRefusedAndTheSocketGoesOn(t *testing.T) {
 	w.next("attached")
 	equal(t, w.run("echo on").Output, "on\n")
 
-	equal(t, p.refused("POST", "/terminals", args{"cols": 5000}), wire.CodeInvalid)
-	equal(t, p.refused("POST", "/terminals", args{"cwd": "missing"}), wire.CodeNotFound)
-	equal(t, p.refused("POST", "/terminals", args{"cwd": "/etc"}), wire.CodeUnknownPlace)
+	equal(t, p.refusedOpening(args{"cols": 5000}), wire.CodeInvalid)
+	equal(t, p.refusedOpening(args{"cwd": "missing"}), wire.CodeNotFound)
+	equal(t, p.refusedOpening(args{"cwd": "/etc"}), wire.CodeUnknownPlace)
 }
 
 func TestWithoutARunnerOpeningSaysWhy(t *testing.T) {
 	t.Parallel()
 	p := start(t, func(c *server.Config) { c.NoRunner = true })
-	equal(t, p.refused("POST", "/terminals", nil), wire.CodeTerminalUnavailable)
+	equal(t, p.refusedOpening(nil), wire.CodeTerminalUnavailable)
 	result, _ := p.tool("open_terminal", args{})
 	contains(t, result, "clark runner")
 }

@@ -11,7 +11,7 @@ import (
 // What a running sandbox sees and may use is tested through the runner.
 
 func TestStartUpReportsAFailureWithItsFix(t *testing.T) {
-	programs, err := os.MkdirTemp("/var/tmp", "bwrap") // Root mounts the workspace over /tmp before it starts bubblewrap.
+	programs, err := os.MkdirTemp("/var/tmp", "bwrap") //nolint:usetesting // Root mounts the workspace over /tmp before it starts bubblewrap.
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// Argument, as the only one, makes the binary act as the entry.
+	// Argument makes the binary act as the entry, if it is the only one.
 	Argument = "clark-sandbox-entry"
 	// ControlFD is a Unix socket. The entry reads a Plan from it, and answers
 	// with descriptors of the sandbox's /proc and of the proxy's listener.
