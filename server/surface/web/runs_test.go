@@ -128,9 +128,13 @@ func TestTheAuditTrailIsSearchedAndPaged(t *testing.T) {
 	p.fill("[name=q]", "%")
 	p.press("See the run")
 	p.until(`location.pathname === %s`, wire.RunPath+asked.TaskID)
+	p.fill(".request [name=reason]", "safe")
+	p.enter()
+	p.see(".run-status", "Done")
 
 	p.click("#run a", "Audit trail")
-	p.until(`shown("#audit li").length === 1`)
+	p.until(`shown("#audit li").length === 2`)
+	p.until(`shown("#audit li:has(.bad) q")[0]?.textContent === "safe"`)
 	p.click("label", "Only this run")
 	p.until(`shown("#audit li").length === 30`)
 }
