@@ -139,29 +139,18 @@ func (s *Service) cookieName() string {
 func (s *Service) WhileValid(ctx context.Context, caller Caller) (_ context.Context, stop func()) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	revocations := s.bus.Subscribe(ctx, bus.Topic(caller.UserID, revokedTopic))
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		defer revocations.Close()
-		recheck := time.NewTicker(recheckInterval)
-		defer recheck.Stop()
-		for {
-			select {
-			case <-ctx.Done():
-				return
-			case <-revocations.Ready():
-				revocations.Take()
-			case <-recheck.C:
-			}
-			// An outage of Postgres is no reason to drop everyone.
-			if valid, err := s.queries(caller.UserID).CredentialValid(ctx, caller.SessionID+caller.TokenID); err == nil && !valid {
-				cancel(ErrRevoked)
-			}
+	checks := bus.React(recheckInterval, func() time.Duration {
+		revocations.Take()
+		// An outage of Postgres is no reason to drop everyone.
+		if valid, err := s.queries(caller.UserID).CredentialValid(ctx, caller.SessionID+caller.TokenID); err == nil && !valid {
+			cancel(ErrRevoked)
 		}
-	}()
+		return recheckInterval
+	}, revocations)
 	return ctx, func() {
 		cancel(nil)
-		<-done
+		checks.Stop()
+		revocations.Close()
 	}
 }
 

@@ -36,7 +36,8 @@ type Querier interface {
 
 // DB is a node's pool of connections.
 type DB struct {
-	pool *pgxpool.Pool
+	pool  *pgxpool.Pool
+	queue *queue
 }
 
 // Open migrates the database at url and connects to it.
@@ -57,11 +58,17 @@ func Open(ctx context.Context, url string) (*DB, error) {
 		_, err := conn.Exec(ctx, "SET ROLE "+tenantRole+"; SET idle_in_transaction_session_timeout = '5s'; SET jit = off")
 		return err
 	}
+	return connect(ctx, config)
+}
+
+func connect(ctx context.Context, config *pgxpool.Config) (*DB, error) {
+	waiters := &queue{}
+	config.ConnConfig.Tracer = waiters
 	pool, err := pgxpool.NewWithConfig(ctx, config)
 	if err != nil {
 		return nil, fmt.Errorf("connect to Postgres: %w", err)
 	}
-	return &DB{pool: pool}, nil
+	return &DB{pool: pool, queue: waiters}, nil
 }
 
 // Close waits for connections in use and closes the pool.
@@ -91,11 +98,7 @@ func (d *DB) AcrossTenants() Querier {
 func (d *DB) Reserve(ctx context.Context) (*DB, error) {
 	config := d.pool.Config()
 	config.MinConns, config.MaxConns = 0, 1
-	pool, err := pgxpool.NewWithConfig(ctx, config)
-	if err != nil {
-		return nil, fmt.Errorf("reserve a connection: %w", err)
-	}
-	return &DB{pool: pool}, nil
+	return connect(ctx, config)
 }
 
 // NoRows reports that a query for one row found none.

@@ -15,6 +15,7 @@ type Tx struct {
 
 	tx          pgx.Tx
 	afterCommit []func()
+	afterFail   []func()
 }
 
 // Tx runs fn in a transaction of one person, and commits if it returns nil.
@@ -42,18 +43,24 @@ func (d *DB) transact(ctx context.Context, userID, begin, lock string, fn func(*
 	}
 	options := pgx.TxOptions{BeginQuery: begin + "; SET LOCAL clark.user_id = '" + userID + "'; " + lock}
 	tx := &Tx{UserID: userID}
+	afterwards := &tx.afterFail // Also after a panic.
+	defer func() {
+		for _, fn := range *afterwards {
+			fn()
+		}
+	}()
 	err := pgx.BeginTxFunc(ctx, d.pool, options, func(inner pgx.Tx) error {
 		tx.tx = inner
 		return fn(tx)
 	})
-	if err != nil {
-		return err
+	if err == nil {
+		afterwards = &tx.afterCommit
 	}
-	for _, fn := range tx.afterCommit {
-		fn()
-	}
-	return nil
+	return err
 }
+
+// AfterFail runs fn unless the transaction is known to have committed.
+func (t *Tx) AfterFail(fn func()) { t.afterFail = append(t.afterFail, fn) }
 
 // AfterCommit runs fn once the transaction has committed, and never if it fails.
 func (t *Tx) AfterCommit(fn func()) { t.afterCommit = append(t.afterCommit, fn) }

@@ -78,19 +78,39 @@ func (w *Watcher) Wait(ctx context.Context, patience time.Duration) (Change, err
 			return w.Refresh(ctx)
 		case <-w.subscription.Ready():
 		}
-		messages, missed := w.subscription.Take()
-		change := Nothing
-		for _, message := range messages {
-			change = max(change, w.hear(message))
-		}
-		if missed {
-			refreshed, err := w.Refresh(ctx)
-			return max(change, refreshed), err
-		}
-		if change != Nothing {
-			return change, nil
+		if change, refreshed, err := w.take(ctx); change != Nothing || refreshed {
+			return change, err
 		}
 	}
+}
+
+// Subscription is what a bus.Reactor waits on, for a watcher that has no goroutine.
+func (w *Watcher) Subscription() *bus.Subscription { return w.subscription }
+
+// Poll is Wait for such a reactor's step: it never waits.
+func (w *Watcher) Poll(ctx context.Context) (Change, error) {
+	select {
+	case <-w.subscription.Ready():
+		change, _, err := w.take(ctx)
+		return change, err
+	default:
+		return w.Refresh(ctx)
+	}
+}
+
+// Behind reports a gap in the draft, which only Wait goes on to fill.
+func (w *Watcher) Behind() bool { return len(w.early) > 0 }
+
+func (w *Watcher) take(ctx context.Context) (change Change, refreshed bool, _ error) {
+	messages, missed := w.subscription.Take()
+	for _, message := range messages {
+		change = max(change, w.hear(message))
+	}
+	if !missed {
+		return change, false, nil
+	}
+	stored, err := w.Refresh(ctx)
+	return max(change, stored), true, err
 }
 
 // Refresh catches up with what Postgres holds.

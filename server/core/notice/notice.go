@@ -82,9 +82,8 @@ func (s *Service) Watch(ctx context.Context, userID string) *bus.Subscription {
 	return s.bus.Subscribe(ctx, topic(userID))
 }
 
-// Arrivals takes a watch's messages, and returns those that announce an item.
-func Arrivals(watch *bus.Subscription) (arrivals []Arrival) {
-	messages, _ := watch.Take()
+// Arrivals returns those of a watch's messages that announce an item.
+func Arrivals(messages [][]byte) (arrivals []Arrival) {
 	for _, message := range messages {
 		var arrival Arrival
 		if json.Unmarshal(message, &arrival) == nil {

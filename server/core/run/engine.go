@@ -22,7 +22,7 @@ import (
 )
 
 const (
-	// maxAttemptsAtOnce caps the runs that one node works on. The rest wait as jobs.
+	// maxAttemptsAtOnce caps the runs that one node works on.
 	maxAttemptsAtOnce = 2000
 	// maxAttemptTime is also when River discards the job of a node that died.
 	maxAttemptTime = 12 * time.Hour
@@ -55,6 +55,8 @@ type Engine struct {
 
 	mu       sync.Mutex
 	attempts map[string][]*Attempt // By run. A lost attempt may linger beside its successor.
+	seating  bool                  // New runs may start here.
+	seated   sync.WaitGroup
 }
 
 // queue is River's client. A field of its generic type would have every package that
@@ -89,7 +91,7 @@ func New(config Config) (*Engine, error) {
 		Logger:  slog.New(warningsOnly{config.Log.Handler()}),
 		Queues:  map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: maxAttemptsAtOnce}},
 		Workers: workers,
-		// The defaults would add 100 ms to a first token.
+		// The defaults would add 100 ms to the wait after an approval.
 		FetchCooldown:     time.Millisecond,
 		FetchPollInterval: 250 * time.Millisecond,
 		// Retrying is the run's business, not the job's.
@@ -126,17 +128,24 @@ func (e *Engine) Run(ctx context.Context, kinds map[string]Work, ready func()) e
 	if err := e.jobs.Start(background); err != nil {
 		return fmt.Errorf("start the job queue: %w", err)
 	}
+	e.setSeating(true)
 	ready()
 
 	<-ctx.Done()
+	e.setSeating(false)
 	draining, cancel := context.WithTimeout(background, e.drain)
 	defer cancel()
+	handOver := func() {
+		for _, attempt := range e.allAttempts() {
+			attempt.cancel(errShutdown)
+		}
+	}
+	defer context.AfterFunc(draining, handOver)()
+	defer e.seated.Wait()
 	if e.jobs.Stop(draining) == nil {
 		return nil
 	}
-	for _, attempt := range e.allAttempts() {
-		attempt.cancel(errShutdown)
-	}
+	handOver() // Before River cancels with a cause of its own.
 	return e.jobs.StopAndCancel(background)
 }
 
@@ -159,17 +168,23 @@ func (e *Engine) work(jobCtx context.Context, j job) error {
 	if err != nil {
 		return err
 	}
+	e.bus.Publish(runsTopic(j.UserID), nil)
+	return e.attend(ctx, attempt, row)
+}
+
+// attend works on a run that this node has just claimed.
+func (e *Engine) attend(ctx context.Context, attempt *Attempt, row store.Run) error {
+	j := job{row.UserID, row.RunID, row.Lane}
 	attempt.Run, attempt.Epoch = runOf(row), row.Epoch
 	attempt.claimed.Store(row.Epoch)
-	e.bus.Publish(runsTopic(j.UserID), nil)
 	switch {
 	case row.StopRequested:
-		cancel(ErrStopped)
+		attempt.cancel(ErrStopped)
 	case row.Mishaps >= maxMishaps:
-		cancel(ErrGaveUp)
+		attempt.cancel(ErrGaveUp)
 	}
 
-	err = e.perform(ctx, attempt)
+	err := e.perform(ctx, attempt)
 	cause := context.Cause(ctx)
 	switch {
 	case attempt.left || errors.Is(cause, errLost):

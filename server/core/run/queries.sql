@@ -1,8 +1,11 @@
 -- name: Insert :one
-INSERT INTO runs (run_id, kind, lane, conversation_id, origin, scopes, token_id, request_key, request_digest, title, parent_conversation_id, status)
-VALUES (@run_id, @kind, @lane, @conversation_id, @origin, @scopes, @token_id, @request_key, @request_digest, @title, @parent_conversation_id,
-    CASE WHEN EXISTS (SELECT FROM runs WHERE lane = @lane AND status IN ('queued', 'ready', 'running'))
-        THEN 'queued' ELSE 'ready' END)
+-- With an owner, a run whose lane is free is stored as already claimed.
+INSERT INTO runs (run_id, kind, lane, conversation_id, origin, scopes, token_id, request_key, request_digest, title, parent_conversation_id, status, owner, epoch)
+SELECT @run_id, @kind, @lane, @conversation_id, @origin, @scopes, @token_id, @request_key, @request_digest, @title, @parent_conversation_id,
+    status, CASE status WHEN 'running' THEN @owner::text ELSE '' END, CASE status WHEN 'running' THEN 1 ELSE 0 END
+FROM (SELECT CASE
+    WHEN EXISTS (SELECT FROM runs WHERE lane = @lane AND status IN ('queued', 'ready', 'running')) THEN 'queued'
+    WHEN @owner::text = '' THEN 'ready' ELSE 'running' END AS status OFFSET 0) AS start
 RETURNING *;
 
 -- name: Get :one

@@ -1,6 +1,7 @@
 // Package run makes work durable: it survives its request, its process and its node.
 //
-// A run is a row, a River job and a journal of finished steps. A node claims a run
+// A run is a row and a journal of finished steps. It starts on the node that stored
+// it, and a River job brings it to a node whenever it has had to wait. A node claims a run
 // by raising its epoch, and every transaction of the run first locks the row at
 // that epoch, so a node that lost the run can write nothing more. Each node renews
 // one lease; when that lapses, the others put its runs back in the queue.
@@ -97,12 +98,24 @@ type Request struct {
 
 // Begin stores a run, which starts when tx commits and its lane is free.
 func (e *Engine) Begin(ctx context.Context, tx *db.Tx, caller auth.Caller, spec Spec) (Run, error) {
-	row, err := store.New(tx).Insert(ctx, store.InsertParams{
+	insert := store.InsertParams{
 		RunID: db.NewID("task"), Kind: spec.Kind, Lane: spec.Lane, ConversationID: optional(spec.ConversationID),
 		Origin: string(caller.Origin), Scopes: auth.ScopeNames(caller.Scopes), TokenID: caller.TokenID,
 		RequestKey: optional(spec.Request.Key), RequestDigest: spec.Request.Digest,
 		Title: spec.Title, ParentConversationID: optional(spec.ParentConversationID),
-	})
+	}
+	seat, err := e.seatFor(insert.RunID)
+	if err != nil {
+		return Run{}, err
+	}
+	if seat != nil {
+		insert.Owner = e.nodeID
+		tx.AfterFail(seat.leave)
+	}
+	row, err := store.New(tx).Insert(ctx, insert)
+	if seat != nil {
+		tx.AfterCommit(func() { seat.start(row) })
+	}
 	if err != nil {
 		return Run{}, err
 	}

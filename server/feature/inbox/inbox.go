@@ -95,9 +95,9 @@ func (s *Service) Watch(ctx context.Context, userID string) *bus.Subscription {
 	return s.notices.Watch(ctx, userID)
 }
 
-// Notifications takes a watch's messages, and words for an open tab those that the person wants.
-func (s *Service) Notifications(ctx context.Context, userID string, watch *bus.Subscription) (notifications []wire.Notification, err error) {
-	arrivals := notice.Arrivals(watch)
+// Notifications words for an open tab those of a watch's messages that the person wants.
+func (s *Service) Notifications(ctx context.Context, userID string, messages [][]byte) (notifications []wire.Notification, err error) {
+	arrivals := notice.Arrivals(messages)
 	if len(arrivals) == 0 {
 		return nil, nil
 	}

@@ -8,12 +8,16 @@ package bus
 
 import (
 	"context"
+	"math/rand/v2"
 	"sync"
 	"time"
 )
 
-// maxBacklog is how many bytes a subscriber may leave unread before it loses them.
-const maxBacklog = 1 << 20
+const (
+	// maxBacklog is how many bytes a subscriber may leave unread before it loses them.
+	maxBacklog     = 1 << 20
+	spreadPerTopic = 10 * time.Millisecond
+)
 
 // Bus is one node's end of the bus.
 type Bus struct {
@@ -107,6 +111,7 @@ type Subscription struct {
 	queue   [][]byte
 	backlog int
 	missed  bool
+	reactor *Reactor // Nil if a goroutine waits on Ready.
 }
 
 // Ready receives when Take has something to return.
@@ -141,13 +146,25 @@ func (s *Subscription) push(message []byte) {
 	}
 	s.queue = append(s.queue, message)
 	s.backlog += len(message) + 24 // The slice header counts, or empty messages would be free.
-	signal(s.ready)
+	s.alert(0)
 }
 
-func (t *topic) markMissed() {
+// alert wakes a waiting goroutine at once, and a reactor after a delay.
+func (s *Subscription) alert(delay time.Duration) {
+	signal(s.ready)
+	if s.reactor != nil {
+		s.reactor.wake(delay)
+	}
+}
+
+// markMissed sends a topic's readers back to Postgres. An outage does that to every
+// topic at once, so reactors, which are the idle many, go over a time that grows with them.
+func (b *Bus) markMissed(t *topic) {
 	for subscriber := range t.subscribers {
-		subscriber.missed = true
-		signal(subscriber.ready)
+		if !subscriber.missed {
+			subscriber.missed = true
+			subscriber.alert(rand.N(time.Duration(len(b.topics)) * spreadPerTopic)) //nolint:gosec // Jitter.
+		}
 	}
 }
 

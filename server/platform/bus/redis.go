@@ -94,7 +94,7 @@ func (l *redisLink) run(ctx context.Context) {
 		if !l.down.Swap(true) {
 			l.log.Warn("Redis is unreachable; following Postgres until it returns", "error", err)
 		}
-		l.eachTopic(func(_ string, t *topic) { t.markMissed() })
+		l.eachTopic(func(_ string, t *topic) { l.bus.markMissed(t) })
 		select {
 		case <-ctx.Done():
 			return
@@ -239,7 +239,7 @@ func (l *redisLink) confirm(name string) {
 	l.bus.mu.Lock()
 	defer l.bus.mu.Unlock()
 	if t := l.bus.topics[name]; t != nil && !t.release() {
-		t.markMissed()
+		l.bus.markMissed(t)
 	}
 }
 

@@ -82,6 +82,9 @@ var (
 
 // authorize returns the caller of a request, if the operation admits them.
 func (a *API) authorize(r *http.Request, op operation) (caller auth.Caller, err error) {
+	if op.access != public && a.config.DB.Overloaded() {
+		return auth.Caller{}, unavailable("this node has more work than its database connections can take")
+	}
 	if op.access != public {
 		caller, err = a.config.Auth.Identify(r)
 	} else if op.method != http.MethodGet {

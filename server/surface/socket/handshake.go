@@ -36,8 +36,7 @@ var closeStatuses = map[wire.Code]websocket.StatusCode{
 	wire.CodePersonOnly:      wire.ClosePersonOnly,
 }
 
-// conn is an open socket. An idle one costs its handler's goroutine, and the one
-// that watches its token.
+// conn is an open socket. An idle one costs only its handler's goroutine.
 type conn struct {
 	ws *websocket.Conn
 	// alive outlasts the session by closeGrace. Ending it cuts the connection.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/a-h/templ"
 
+	"clark/server/platform/bus"
 	"clark/server/wire"
 	"clark/views"
 )
@@ -47,44 +48,32 @@ type inboxFrame struct {
 	Notifications []wire.Notification `json:"notifications,omitempty"`
 }
 
-// followInbox keeps the badge true. Besides hearing of changes it looks now and then,
+// inboxFeed keeps the badge true. Besides hearing of changes it looks now and then,
 // for the end of a snooze and for what a broken bus has lost.
-func (t *tab) followInbox(ctx context.Context) error {
+func (t *tab) inboxFeed(ctx context.Context) feed {
 	changes, conversations := t.Inbox.Watch(ctx, t.caller.UserID), t.Chat.WatchList(ctx, t.caller.UserID)
-	defer changes.Close()
-	defer conversations.Close()
-	var shown wire.InboxSummary
-	push := func(changed bool) error {
-		notifications, err := t.Inbox.Notifications(ctx, t.caller.UserID, changes)
+	var shown *wire.InboxSummary
+	return feed{watches: []*bus.Subscription{changes, conversations}, step: func(ctx context.Context) (time.Duration, error) {
+		messages, missed := changes.Take()
+		changed := shown == nil || missed || len(messages) > 0
+		// A deleted conversation takes its items with it, so an empty inbox has nothing to lose.
+		if listed, _ := conversations.Take(); !changed && len(listed) > 0 && *shown == (wire.InboxSummary{}) {
+			return idlePatience, nil
+		}
+		notifications, err := t.Inbox.Notifications(ctx, t.caller.UserID, messages)
 		if err != nil {
-			return err
+			return never, err
 		}
 		summary, err := t.Inbox.Summary(ctx, t.caller, wire.None{})
-		if err != nil || !changed && summary == shown && notifications == nil {
-			return err
+		if err != nil || !changed && summary == *shown {
+			return idlePatience, err
 		}
-		shown = summary
+		shown = &summary
 		badge, err := templ.ToGoHTML(ctx, views.InboxBadge(summary))
 		if err == nil {
 			_, err = t.push(ctx, "inbox", inboxFrame{Badge: string(badge), Notifications: notifications})
-		}
-		return err
-	}
-	err := push(true)
-	for tick := time.Tick(idlePatience); err == nil; {
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-tick:
-			err = push(false)
-		case <-changes.Ready():
 			pause(ctx, listPause)
-			err = push(true)
-		case <-conversations.Ready(): // A deleted conversation takes its items with it.
-			if conversations.Take(); shown != (wire.InboxSummary{}) {
-				err = push(false)
-			}
 		}
-	}
-	return err
+		return idlePatience, err
+	}}
 }

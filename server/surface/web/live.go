@@ -14,6 +14,7 @@ import (
 	"github.com/coder/websocket"
 
 	"clark/auth"
+	"clark/server/platform/bus"
 	"clark/server/surface/api"
 	"clark/server/wire"
 	"clark/views"
@@ -28,6 +29,8 @@ const (
 	beatInterval = 30 * time.Second
 	// listPause gathers a burst of changes to the list into one read.
 	listPause = 100 * time.Millisecond
+	// never is the patience of a feed that steps only on news.
+	never = 365 * 24 * time.Hour
 )
 
 // frame is what the server sends. A tab ignores the types that it does not know.
@@ -81,8 +84,9 @@ func (d *dashboard) live(w http.ResponseWriter, r *http.Request) {
 }
 
 func (t *tab) serve(ctx context.Context) {
-	defer t.start(ctx, t.followList)()
-	defer t.start(ctx, t.followInbox)()
+	defer t.start(ctx, t.beats())()
+	defer t.start(ctx, t.listFeed(ctx))()
+	defer t.start(ctx, t.inboxFeed(ctx))()
 	stopWatching := func() {}
 	defer func() { stopWatching() }()
 	for {
@@ -98,29 +102,42 @@ func (t *tab) serve(ctx context.Context) {
 		switch in.Type {
 		case "watch":
 			stopWatching()
-			stopWatching = t.start(ctx, func(ctx context.Context) error { return t.followConversation(ctx, in) })
+			stopWatching = t.start(ctx, t.conversationFeed(ctx, in))
 		case "watch-runs":
 			stopWatching()
-			stopWatching = t.start(ctx, t.followRuns)
+			stopWatching = t.start(ctx, t.runsFeed(ctx))
 		}
 	}
 }
 
+// feed keeps one part of a tab current. A node holds thousands of idle tabs, so a
+// feed has no goroutine between its steps.
+type feed struct {
+	first   time.Duration // Before the first step.
+	watches []*bus.Subscription
+	// step runs when a watch is ready, or after the patience that it last returned.
+	step func(context.Context) (patience time.Duration, err error)
+}
+
 // start runs a feed until stop. A feed that fails takes the socket with it.
-func (t *tab) start(ctx context.Context, feed func(context.Context) error) (stop func()) {
+func (t *tab) start(ctx context.Context, f feed) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
-	var running sync.WaitGroup
-	running.Go(func() {
-		if err := feed(ctx); err != nil && ctx.Err() == nil {
+	reactor := bus.React(f.first, func() time.Duration {
+		patience, err := f.step(ctx)
+		if err != nil && ctx.Err() == nil {
 			if !errors.Is(err, errTabGone) {
 				t.Log.WarnContext(ctx, "a live feed failed", "error", err)
 			}
 			_ = t.conn.CloseNow()
 		}
-	})
+		return patience
+	}, f.watches...)
 	return func() {
 		cancel()
-		running.Wait()
+		reactor.Stop()
+		for _, watch := range f.watches {
+			watch.Close()
+		}
 	}
 }
 
@@ -143,26 +160,15 @@ func (t *tab) push(ctx context.Context, frameType string, data any) (int, error)
 	return encoded.Len(), nil
 }
 
-// followList sends the sidebar's first page whenever it changes, and the beat.
-func (t *tab) followList(ctx context.Context) error {
+// listFeed sends the sidebar's first page whenever it changes.
+func (t *tab) listFeed(ctx context.Context) feed {
 	changes := t.Chat.WatchList(ctx, t.caller.UserID)
-	defer changes.Close()
-	beat := time.NewTicker(beatInterval)
-	defer beat.Stop()
-	err := t.pushList(ctx)
-	for err == nil {
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-beat.C:
-			err = t.beat(ctx)
-		case <-changes.Ready():
+	return feed{watches: []*bus.Subscription{changes}, step: func(ctx context.Context) (time.Duration, error) {
+		if messages, _ := changes.Take(); len(messages) > 0 {
 			pause(ctx, listPause)
-			changes.Take()
-			err = t.pushList(ctx)
 		}
-	}
-	return err
+		return never, t.pushList(ctx)
+	}}
 }
 
 func (t *tab) pushList(ctx context.Context) error {
@@ -177,15 +183,17 @@ func (t *tab) pushList(ctx context.Context) error {
 	return err
 }
 
-// beat sends a frame as well as a ping, which scripts cannot see.
-func (t *tab) beat(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
-	defer cancel()
-	if t.conn.Ping(ctx) != nil {
-		return errTabGone
-	}
-	_, err := t.push(ctx, "beat", nil)
-	return err
+// beats sends a frame as well as a ping, which scripts cannot see.
+func (t *tab) beats() feed {
+	return feed{first: beatInterval, step: func(ctx context.Context) (time.Duration, error) {
+		ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+		defer cancel()
+		if t.conn.Ping(ctx) != nil {
+			return never, errTabGone
+		}
+		_, err := t.push(ctx, "beat", nil)
+		return beatInterval, err
+	}}
 }
 
 func pause(ctx context.Context, duration time.Duration) {

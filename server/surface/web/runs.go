@@ -7,6 +7,7 @@ import (
 	"github.com/a-h/templ"
 
 	"clark/db"
+	"clark/server/platform/bus"
 	"clark/server/wire"
 	"clark/views"
 )
@@ -41,22 +42,14 @@ func (d *dashboard) audit(ctx context.Context, v visit) (templ.Component, error)
 	return views.Audit(v.page, in, trail), err
 }
 
-// followRuns tells a tab whenever a run's status may have changed. It does so at the
+// runsFeed tells a tab whenever a run's status may have changed. It does so at the
 // start too, for what happened since the page was drawn.
-func (t *tab) followRuns(ctx context.Context) error {
+func (t *tab) runsFeed(ctx context.Context) feed {
 	changes := t.Runs.Watch(ctx, t.caller.UserID)
-	defer changes.Close()
-	for ctx.Err() == nil {
+	return feed{watches: []*bus.Subscription{changes}, step: func(ctx context.Context) (time.Duration, error) {
 		changes.Take()
-		if _, err := t.push(ctx, "runs", nil); err != nil {
-			return err
-		}
+		_, err := t.push(ctx, "runs", nil)
 		pause(ctx, runsPause)
-		select {
-		case <-ctx.Done():
-		case <-changes.Ready():
-		case <-time.After(idlePatience):
-		}
-	}
-	return nil
+		return idlePatience, err
+	}}
 }

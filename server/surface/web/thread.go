@@ -11,13 +11,14 @@ import (
 
 	"clark/db"
 	"clark/server/core/chat"
+	"clark/server/platform/bus"
 	"clark/server/wire"
 	"clark/views"
 )
 
 const (
 	// How long a silent bus is trusted before Postgres is asked.
-	idlePatience = 30 * time.Second
+	idlePatience = 2 * time.Minute
 	busyPatience = 2 * time.Second
 
 	// After a redraw a tab waits long enough that drawing takes a fifth of the time at
@@ -61,26 +62,37 @@ type thread struct {
 	writing wire.Message      // The draft as it was last drawn.
 }
 
-func (t *tab) followConversation(ctx context.Context, in request) error {
-	err := error(wire.NotFound("conversation"))
-	if db.ValidID(in.ConversationID) {
-		th := &thread{tab: t, conversationID: in.ConversationID, drawn: map[string]wire.Delivery{}}
-		for _, id := range in.Drawn {
-			th.drawn[id] = wire.DeliveryAccepted
+func (t *tab) conversationFeed(ctx context.Context, in request) feed {
+	gone := func(ctx context.Context) (time.Duration, error) {
+		_, err := t.push(ctx, "gone", nil)
+		return never, err
+	}
+	if !db.ValidID(in.ConversationID) {
+		return feed{step: gone}
+	}
+	th := &thread{tab: t, conversationID: in.ConversationID, watcher: t.Chat.Watch(ctx, t.caller.UserID, in.ConversationID), drawn: map[string]wire.Delivery{}}
+	for _, id := range in.Drawn {
+		th.drawn[id] = wire.DeliveryAccepted
+	}
+	return feed{watches: []*bus.Subscription{th.watcher.Subscription()}, step: func(ctx context.Context) (time.Duration, error) {
+		err := th.follow(ctx)
+		if wire.CodeOf(err) == wire.CodeNotFound {
+			return gone(ctx)
 		}
-		err = th.follow(ctx)
-	}
-	if wire.CodeOf(err) == wire.CodeNotFound {
-		_, err = t.push(ctx, "gone", nil)
-	}
-	return err
+		return idlePatience, err
+	}}
 }
 
+// follow returns once nothing is being written.
 func (t *thread) follow(ctx context.Context) error {
-	t.watcher = t.Chat.Watch(ctx, t.caller.UserID, t.conversationID)
-	defer t.watcher.Close()
-	_, err := t.watcher.Refresh(ctx)
-	for change := chat.Stored; err == nil; {
+	var err error
+	change := chat.Stored
+	if first := t.cards == nil; first {
+		_, err = t.watcher.Refresh(ctx)
+	} else {
+		change, err = t.watcher.Poll(ctx)
+	}
+	for ; err == nil; change, err = t.watcher.Wait(ctx, busyPatience) {
 		switch {
 		case change == chat.Drafted && slices.Contains(t.turns, t.watcher.Draft().RunID):
 			err = t.pushDraft(ctx)
@@ -88,14 +100,9 @@ func (t *thread) follow(ctx context.Context) error {
 		case change != chat.Nothing || len(t.turns) > 0:
 			err = t.pushTimeline(ctx)
 		}
-		if err != nil {
+		if err != nil || len(t.turns) == 0 && !t.watcher.Behind() {
 			break
 		}
-		patience := idlePatience
-		if len(t.turns) > 0 {
-			patience = busyPatience
-		}
-		change, err = t.watcher.Wait(ctx, patience)
 	}
 	return err
 }

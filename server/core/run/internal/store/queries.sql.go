@@ -191,10 +191,12 @@ func (q *Queries) Get(ctx context.Context, runID string) (Run, error) {
 }
 
 const insert = `-- name: Insert :one
-INSERT INTO runs (run_id, kind, lane, conversation_id, origin, scopes, token_id, request_key, request_digest, title, parent_conversation_id, status)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11,
-    CASE WHEN EXISTS (SELECT FROM runs WHERE lane = $3 AND status IN ('queued', 'ready', 'running'))
-        THEN 'queued' ELSE 'ready' END)
+INSERT INTO runs (run_id, kind, lane, conversation_id, origin, scopes, token_id, request_key, request_digest, title, parent_conversation_id, status, owner, epoch)
+SELECT $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11,
+    status, CASE status WHEN 'running' THEN $12::text ELSE '' END, CASE status WHEN 'running' THEN 1 ELSE 0 END
+FROM (SELECT CASE
+    WHEN EXISTS (SELECT FROM runs WHERE lane = $3 AND status IN ('queued', 'ready', 'running')) THEN 'queued'
+    WHEN $12::text = '' THEN 'ready' ELSE 'running' END AS status OFFSET 0) AS start
 RETURNING user_id, run_id, kind, lane, conversation_id, status, outcome, origin, scopes, token_id, request_key, request_digest, owner, epoch, mishaps, stop_requested, created_at, updated_at, title, parent_conversation_id, wake_at
 `
 
@@ -210,8 +212,10 @@ type InsertParams struct {
 	RequestDigest        []byte
 	Title                string
 	ParentConversationID *string
+	Owner                string
 }
 
+// With an owner, a run whose lane is free is stored as already claimed.
 func (q *Queries) Insert(ctx context.Context, arg InsertParams) (Run, error) {
 	row := q.db.QueryRow(ctx, insert,
 		arg.RunID,
@@ -225,6 +229,7 @@ func (q *Queries) Insert(ctx context.Context, arg InsertParams) (Run, error) {
 		arg.RequestDigest,
 		arg.Title,
 		arg.ParentConversationID,
+		arg.Owner,
 	)
 	var i Run
 	err := row.Scan(
