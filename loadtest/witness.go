@@ -132,7 +132,7 @@ func (w *witness) converse(ctx context.Context, turn *toldTurn) error {
 func check(ctx context.Context, r *rig.Rig, witnesses []*witness, workspaces string, out *report) error {
 	var turns, commands, unknown, stored, unfinished, retaken int
 	for _, w := range witnesses {
-		effects, err := os.ReadFile(filepath.Join(workspaces, w.person.UserID, effectsFile)) //nolint:gosec // The rig made the path.
+		effects, err := os.ReadFile(filepath.Join(workspaces, w.person.UserID, effectsFile))
 		if err != nil && !errors.Is(err, os.ErrNotExist) {
 			return err
 		}

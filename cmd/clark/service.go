@@ -85,7 +85,7 @@ func uninstallService(cmd *cobra.Command) error {
 
 func runEach(cmd *cobra.Command, commands [][]string) error {
 	for _, command := range commands {
-		if said, err := exec.CommandContext(cmd.Context(), command[0], command[1:]...).CombinedOutput(); err != nil { //nolint:gosec // The commands are fixed.
+		if said, err := exec.CommandContext(cmd.Context(), command[0], command[1:]...).CombinedOutput(); err != nil {
 			return fmt.Errorf("%s: %w: %s", strings.Join(command, " "), err, strings.TrimSpace(string(said)))
 		}
 	}

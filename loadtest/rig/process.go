@@ -44,7 +44,7 @@ func (p *Process) Start(ctx context.Context, ready func(context.Context) error) 
 		return err
 	}
 	defer log.Close()
-	cmd := exec.Command(p.Args[0], p.Args[1:]...) //nolint:gosec,noctx // The person named the program, and End ends it.
+	cmd := exec.Command(p.Args[0], p.Args[1:]...) //nolint:noctx // End ends it.
 	cmd.Env = append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + p.Dir}, p.Env...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = p.Dir, log, log, &syscall.SysProcAttr{Setpgid: true}
 	if err := cmd.Start(); err != nil {
@@ -165,7 +165,7 @@ func UsageOf(roots ...int) (total Usage, err error) {
 	}
 	children, own := map[int][]int{}, map[int]Usage{}
 	for _, file := range files {
-		stat, err := os.ReadFile(file) //nolint:gosec // It is under /proc.
+		stat, err := os.ReadFile(file)
 		if err != nil || len(stat) == 0 {
 			continue // It has just ended.
 		}

@@ -18,19 +18,8 @@ import (
 	"clark/server/wire"
 )
 
-const (
-	// maxDiffBytes keeps a change to what a card can show whole.
-	maxDiffBytes  = 1 << 20
-	byteOrderMark = "\uFEFF"
-)
-
-// Change is a change to one text file: an exact replacement, or with Whole, new content.
-type Change struct {
-	Old   string `json:"old,omitempty"`
-	New   string `json:"new"`
-	All   bool   `json:"all,omitempty"` // Replace every occurrence, not the only one.
-	Whole bool   `json:"whole,omitempty"`
-}
+// maxDiffBytes keeps a change to what a card can show whole.
+const maxDiffBytes = 1 << 20
 
 // changeTerms binds a change to the version of the file that its diff was made from.
 type changeTerms struct {
@@ -86,7 +75,7 @@ func (s *Service) planChange(ctx context.Context, step gate.Step, file string, c
 		return op, err
 	}
 	op.Path, op.Parts = place.Path, []policy.Part{policy.Writing(place.Path, place.Root)}
-	if op.Diff = udiff.Unified(place.Path, place.Path, string(current.Content), string(content)); len(op.Diff) > maxDiffBytes {
+	if op.Diff = udiff.Unified(place.Path, place.Path, textOf(current.Content), textOf(content)); len(op.Diff) > maxDiffBytes {
 		return op, wire.Invalid("the change is over the limit of %d bytes: make it in smaller steps, or with a command", maxDiffBytes)
 	}
 	op.Diff, err = s.workspace.Mask(ctx, userOf(step), op.Diff)
@@ -150,35 +139,6 @@ func (s *Service) performChange(ctx context.Context, step gate.Step, effect gate
 	added, removed := strings.Count(effect.Diff, "\n+")-1, strings.Count(effect.Diff, "\n-")
 	return gate.Outcome{Text: fmt.Sprintf("Wrote %s: %d lines added, %d removed.", effect.Path, max(0, added), removed)},
 		s.workspace.NoteSeen(ctx, userOf(step), step.Attempt.ConversationID, placeOf(effect), terms.After)
-}
-
-// apply keeps a file's own line endings, which the model is not shown.
-func (c Change) apply(content []byte) ([]byte, error) {
-	text := string(content)
-	if strings.ContainsRune(text+c.New, 0) {
-		return nil, wire.Invalid("only text files can be changed this way, and text holds no NUL")
-	}
-	if crlf := strings.Count(text, "\r\n"); crlf > 0 && crlf == strings.Count(text, "\n") {
-		toCRLF := strings.NewReplacer("\r\n", "\r\n", "\n", "\r\n")
-		c.Old, c.New = toCRLF.Replace(c.Old), toCRLF.Replace(c.New)
-	}
-	if c.Whole {
-		if strings.HasPrefix(text, byteOrderMark) {
-			return []byte(byteOrderMark + strings.TrimPrefix(c.New, byteOrderMark)), nil
-		}
-		return []byte(c.New), nil
-	}
-	switch count := strings.Count(text, c.Old); {
-	case c.Old == "" || c.Old == c.New:
-		return nil, wire.Invalid("the old text must not be empty, and must differ from the new")
-	case count == 0:
-		return nil, wire.Invalid("the old text is not in the file: it must match exactly, white space included and without line numbers")
-	case count > 1 && !c.All:
-		return nil, wire.Invalid("the old text is in the file %d times: include more around it, or replace all", count)
-	case len(text)+count*(len(c.New)-len(c.Old)) > runner.MaxReadFile:
-		return nil, wire.Invalid("the file would be over the limit of %d bytes", runner.MaxReadFile)
-	}
-	return []byte(strings.ReplaceAll(text, c.Old, c.New)), nil
 }
 
 func readOrAbsent(ctx context.Context, client *runner.Client, path string) (runner.File, error) {
