@@ -8,13 +8,14 @@ TOOLS    ?= $(HOME)/.cache/clark/tools
 SQLC     := $(TOOLS)/sqlc-$(SQLC_VERSION)/sqlc
 TEMPL    := $(TOOLS)/templ-$(TEMPL_VERSION)/templ
 GOLANGCI := $(TOOLS)/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
+export PATH := $(PATH):/usr/sbin:$(TOOLS)/nginx/usr/sbin
 NPM_BIN  := .tools/node_modules/.bin
 
 # The providers' SDKs are most of a cold build, and no check needs them to be fast.
 UNOPTIMISED := -N -l -dwarf=false
 QUICK_SDKS  := $(foreach sdk,github.com/openai github.com/anthropics,-gcflags='$(sdk)/...=$(UNOPTIMISED)')
 
-.PHONY: run build test test-go test-live lint lint-go lint-browser generate check-generated check-macos
+.PHONY: run build release test test-go test-live test-proxies lint lint-go lint-browser generate check-generated check-macos
 
 run: build ## Serve, with flags from ARGS or the CLARK_ variables.
 	@.tools/install.sh run
@@ -24,14 +25,28 @@ build:
 	@echo "Building clark. The first time takes a few minutes."
 	@go build -o clark ./cmd/clark
 
+VERSION   ?= $(shell git describe --tags --always --dirty)
+PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
+
+release: ## Build a binary for each platform in dist/, with SHA256SUMS.
+	rm -rf dist
+	for platform in $(PLATFORMS); do \
+		CGO_ENABLED=0 GOOS=$${platform%-*} GOARCH=$${platform#*-} go build -trimpath \
+			-ldflags '-s -w -X clark/server.version=$(VERSION)' -o dist/clark-$$platform ./cmd/clark || exit 1; \
+	done
+	cd dist && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) clark-* > SHA256SUMS
+
 test: check-generated lint check-macos test-go
 
 test-go:
-	@.tools/install.sh test
+	@TOOLS=$(TOOLS) .tools/install.sh test
 	go test -race $(QUICK_SDKS) -ldflags=-w -vet=off -shuffle=on -parallel 6 -timeout 20m ./...
 
 test-live: ## Ask the real providers whose keys are set. See docs/models.md.
 	go test -tags live -count=1 -v -run Live ./server/platform/model/...
+
+test-proxies: ## Needs all three on the PATH. The upload outlasts their default timeouts.
+	go test -count=1 -v -parallel 24 ./deploy -proxies traefik,caddy,nginx -upload 70s
 
 lint: lint-go lint-browser
 

@@ -11,6 +11,15 @@ have_sandbox() { [ "$(uname)" != Linux ] || have bwrap; }
 debian=() brew=()
 need() { debian+=("$1") brew+=("$2"); }
 
+# Installing Debian's package would also start it as a service on port 80.
+unpack_nginx() {
+	have apt-get || { need nginx nginx; return; }
+	echo "Unpacking nginx in $TOOLS/nginx"
+	mkdir -p "$TOOLS/nginx/lists/partial"
+	local apt=(apt-get -qq -o "Dir::State::Lists=$TOOLS/nginx/lists" -o "Dir::Cache=$TOOLS/nginx" -o "APT::Sandbox::User=$(id -un)")
+	(cd "$TOOLS/nginx" && "${apt[@]}" update && "${apt[@]}" download nginx && dpkg-deb -x nginx_*.deb . && rm -r lists nginx_*.deb)
+}
+
 case $1 in
 run)
 	[ -n "${CLARK_DATABASE_URL:-}" ] || have_postgres || need postgresql postgresql@18
@@ -22,6 +31,8 @@ test)
 	have_sandbox || need bubblewrap bubblewrap
 	have redis-server || need redis-server redis
 	have_browser || need chromium google-chrome
+	have git || need git git
+	have nginx || unpack_nginx
 	;;
 esac
 [ ${#debian[@]} -gt 0 ] || exit 0

@@ -3,6 +3,7 @@ package runner
 import (
 	"cmp"
 	"context"
+	"maps"
 	"net/http"
 	"os"
 	"slices"
@@ -221,17 +222,25 @@ func (p *person) kill(ctx context.Context, request byID) (none, error) {
 
 func (p *person) killAll(ctx context.Context, _ none) (int, error) {
 	p.mu.Lock()
-	running := p.running()
+	running, terminals := p.running(), slices.Collect(maps.Values(p.terminals))
 	p.mu.Unlock()
+	var ending []<-chan struct{}
 	for _, process := range running {
 		process.stop(CauseKilled)
+		ending = append(ending, process.done)
 	}
-	for _, process := range running {
-		if err := await(ctx, process.done); err != nil {
+	for _, terminal := range terminals {
+		if info := terminal.describe(); info.Running != "" && info.ExitCode == nil { // A shell at its prompt is doing nothing.
+			terminal.child.Kill()
+			ending = append(ending, terminal.done)
+		}
+	}
+	for _, done := range ending {
+		if err := await(ctx, done); err != nil {
 			return 0, err
 		}
 	}
-	return len(running), nil
+	return len(ending), nil
 }
 
 func await(ctx context.Context, done <-chan struct{}) error {

@@ -93,7 +93,7 @@ type Outcome struct {
 var ErrOutcomeUnknown = errors.New("the outcome is unknown")
 
 // Wait asks the run to park.
-type Wait struct {
+type Wait struct { //nolint:errname // It is a signal, as io.EOF is.
 	Card   *wire.Block // Nil if the person already has one.
 	Output string      // Of what the step has done so far.
 	Note   string      // What a model reads of the step meanwhile.
@@ -105,7 +105,7 @@ type Wait struct {
 func (*Wait) Error() string { return "waiting for the person" }
 
 // End asks the run to end without asking its model again.
-type End struct {
+type End struct { //nolint:errname // As Wait.
 	Result string // For the step, or empty to add nothing to the conversation.
 }
 

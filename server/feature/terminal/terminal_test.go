@@ -46,6 +46,17 @@ func TestOneWindowDrivesAndAnyNodeReplays(t *testing.T) {
 	equal(t, p.ask(p.node, id).next("error").Code, wire.CodeTerminalGone)
 }
 
+func TestStoppingEverythingEndsOnlyTerminalsAtWork(t *testing.T) {
+	t.Parallel()
+	p := start(t)
+	busy, idle := p.attach(p.node, p.open("")), p.attach(p.node, p.open(""))
+	busy.press("echo at$((1+1)); sleep 60\r")
+	busy.see("at2")
+	equal(t, servertest.Must[wire.AllStopped](t, p.Client, "POST", "/stop", nil).Stopped.Commands, 1)
+	busy.next("exit")
+	equal(t, idle.run("echo on").Output, "on\n")
+}
+
 func TestOnlyThePersonAtClarksOwnPageGetsIn(t *testing.T) {
 	t.Parallel()
 	p := start(t)

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/url"
-	"os"
 	"strings"
 	"sync"
 	"testing"
@@ -19,6 +18,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"clark/server/servertest"
+	"clark/server/servertest/chromiumtest"
 )
 
 // patience is how long a page may take to reach a state, on a busy machine.
@@ -33,14 +33,7 @@ func TestMain(m *testing.M) {
 
 // chromium is one process for all tests. Each test has its own cookies and storage.
 var chromium = sync.OnceValues(func() (context.Context, error) {
-	options := append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.DisableGPU, chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
-		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.Flag("accept-lang", "en"),
-		chromedp.Flag("blink-settings", "primaryHoverType=2,availableHoverTypes=2")) // Headless has no mouse otherwise.
-	if path := os.Getenv("CLARK_TEST_BROWSER"); path != "" {
-		options = append(options, chromedp.ExecPath(path))
-	}
-	allocator, stopAllocator := chromedp.NewExecAllocator(context.Background(), options...)
+	allocator, stopAllocator := chromedp.NewExecAllocator(context.Background(), chromiumtest.Options()...)
 	ctx, stop := chromedp.NewContext(allocator)
 	stopChromium = func() {
 		stop()
@@ -130,9 +123,7 @@ func (p *tab) do(steps ...chromedp.Action[chromedp.Void]) {
 func (p *tab) addAuthenticator() (unplug func()) {
 	p.t.Helper()
 	call(p, webauthn.Enable, webauthn.EnableParams{})
-	added := call(p, webauthn.AddVirtualAuthenticator, webauthn.AddVirtualAuthenticatorParams{Options: &webauthn.VirtualAuthenticatorOptions{
-		Protocol: "ctap2", Transport: "usb", HasResidentKey: true, HasUserVerification: true, IsUserVerified: true, AutomaticPresenceSimulation: true,
-	}})
+	added := call(p, webauthn.AddVirtualAuthenticator, webauthn.AddVirtualAuthenticatorParams{Options: &chromiumtest.ApprovingAuthenticator})
 	return func() {
 		call(p, webauthn.RemoveVirtualAuthenticator, webauthn.RemoveVirtualAuthenticatorParams(added))
 	}
