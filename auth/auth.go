@@ -104,9 +104,13 @@ const maxNameLength = 100
 
 // cleanName returns a name as one trimmed line.
 func cleanName(name string) (string, error) {
-	name = strings.Join(strings.FieldsFunc(name, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")
+	name = oneLine(name)
 	if name == "" || wire.Cut(name, maxNameLength) != name {
 		return "", wire.Invalid("name must have 1 to %d characters", maxNameLength)
 	}
 	return name, nil
+}
+
+func oneLine(text string) string {
+	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")
 }

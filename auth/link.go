@@ -2,10 +2,8 @@ package auth
 
 import (
 	"context"
-	"crypto/rand"
 	"encoding/base64"
 	"net/http"
-	"strings"
 	"time"
 
 	"github.com/skip2/go-qrcode"
@@ -62,8 +60,11 @@ func (s *Service) LinkOwner(ctx context.Context, secret string) (wire.User, erro
 	if err := checkLink(ctx, s.queries(userID), hash(secret)); err != nil {
 		return wire.User{}, err
 	}
-	user, err := s.queries(userID).User(ctx)
-	return wire.User{UserID: user.UserID, Name: user.Name, Admin: user.Admin, CreatedAt: user.CreatedAt}, err
+	user, err := s.queries(userID).UserRow(ctx)
+	if user.SuspendedAt != nil {
+		return wire.User{}, Suspended()
+	}
+	return userOf(user), err
 }
 
 func checkLink(ctx context.Context, q *store.Queries, secretHash []byte) error {
@@ -72,42 +73,4 @@ func checkLink(ctx context.Context, q *store.Queries, secretHash []byte) error {
 		return linkInvalid()
 	}
 	return err
-}
-
-// Invite returns a link at which one new person can create an account.
-func (s *Service) Invite(ctx context.Context, _ Caller, _ wire.None) (wire.Link, error) {
-	queries := store.New(s.db.Shared())
-	if err := checkSignUp(ctx, queries, true); err != nil {
-		return wire.Link{}, err
-	}
-	secret := strings.ToLower(rand.Text())
-	link := wire.Link{URL: s.origin + InvitationPath + secret, ExpiresAt: time.Now().Add(operatorLinkLife).UTC()}
-	return link, queries.CreateInvitation(ctx, store.CreateInvitationParams{SecretHash: hash(secret), ExpiresAt: link.ExpiresAt})
-}
-
-// CheckInvitation reports why a new person cannot sign up with this invitation,
-// or with none if it is empty. It spends nothing.
-func (s *Service) CheckInvitation(ctx context.Context, secret string) error {
-	queries := store.New(s.db.Shared())
-	if err := checkSignUp(ctx, queries, secret != ""); err != nil || secret == "" {
-		return err
-	}
-	valid, err := queries.InvitationValid(ctx, hash(secret))
-	if err == nil && !valid {
-		return linkInvalid()
-	}
-	return err
-}
-
-func checkSignUp(ctx context.Context, q *store.Queries, invited bool) error {
-	installation, err := q.Installation(ctx)
-	switch mode := wire.SignUpMode(installation.SignUp); {
-	case err != nil:
-		return err
-	case mode == wire.SignUpClosed:
-		return wire.Forbidden(wire.CodeSignUpClosed, "sign-up is closed on this server")
-	case mode == wire.SignUpByInvitation && !invited:
-		return wire.Forbidden(wire.CodeSignUpClosed, "sign-up on this server needs an invitation: ask its operator for one")
-	}
-	return nil
 }

@@ -25,8 +25,27 @@ UPDATE users SET name = $1;
 -- name: UsersAcrossTenants :many
 SELECT * FROM users
 WHERE (@named::text = '' OR user_id = @named OR lower(name) = lower(@named))
+    AND (user_id = @part::text OR strpos(lower(name), lower(@part)) > 0)
     AND (created_at, user_id) < (@at::timestamptz, @id::text)
 ORDER BY created_at DESC, user_id DESC LIMIT @size;
+
+-- name: UserRow :one
+SELECT * FROM users;
+
+-- name: LockInstallation :exec
+SELECT 1 FROM installation FOR NO KEY UPDATE;
+
+-- name: SetAdmin :one
+UPDATE users SET admin = $1 RETURNING *;
+
+-- name: SetSuspended :one
+UPDATE users SET suspended_at = CASE WHEN @suspended::boolean THEN coalesce(suspended_at, now()) END RETURNING *;
+
+-- name: AnyAdminAcrossTenants :one
+SELECT EXISTS (SELECT FROM users WHERE admin AND suspended_at IS NULL);
+
+-- name: SuspendedAcrossTenants :many
+SELECT * FROM users WHERE suspended_at > now() - make_interval(secs => @seconds::float8);
 
 -- name: CreateEnrolmentLink :exec
 WITH expired AS (DELETE FROM enrolment_links WHERE expires_at < now())
@@ -38,9 +57,16 @@ SELECT EXISTS (SELECT FROM enrolment_links WHERE secret_hash = $1 AND expires_at
 -- name: DeleteEnrolmentLinks :exec
 DELETE FROM enrolment_links;
 
--- name: CreateInvitation :exec
+-- name: CreateInvitation :one
 WITH expired AS (DELETE FROM invitations WHERE expires_at < now())
-INSERT INTO invitations (secret_hash, expires_at) VALUES ($1, $2);
+INSERT INTO invitations (invitation_id, note, secret_hash, expires_at) VALUES ($1, $2, $3, $4) RETURNING *;
+
+-- name: Invitations :many
+SELECT * FROM invitations WHERE expires_at > now() AND (created_at, invitation_id) < (@at::timestamptz, @id::text)
+ORDER BY created_at DESC, invitation_id DESC LIMIT @size;
+
+-- name: DeleteInvitation :execrows
+DELETE FROM invitations WHERE invitation_id = $1;
 
 -- name: InvitationValid :one
 SELECT EXISTS (SELECT FROM invitations WHERE secret_hash = $1 AND expires_at > now());
@@ -86,7 +112,7 @@ INSERT INTO sessions (session_id, secret_hash, passkey_id, device, address, expi
 VALUES (@session_id, @secret_hash, @passkey_id, @device, @address, @expires_at);
 
 -- name: SessionBySecret :one
-SELECT session_id, last_seen_at, admin FROM sessions JOIN users USING (user_id)
+SELECT session_id, last_seen_at, admin, suspended_at FROM sessions JOIN users USING (user_id)
 WHERE secret_hash = $1 AND expires_at > now();
 
 -- name: TouchSession :exec
@@ -107,7 +133,7 @@ INSERT INTO tokens (token_id, secret_hash, name, scopes, expires_at) VALUES ($1,
 SELECT count(*) FROM tokens;
 
 -- name: TokenBySecret :one
-SELECT token_id, scopes, last_used_at FROM tokens
+SELECT token_id, scopes, last_used_at, suspended_at FROM tokens JOIN users USING (user_id)
 WHERE secret_hash = $1 AND (expires_at IS NULL OR expires_at > now());
 
 -- name: TouchToken :exec
@@ -120,8 +146,8 @@ ORDER BY created_at DESC, token_id DESC LIMIT @size;
 -- name: DeleteToken :execrows
 DELETE FROM tokens WHERE token_id = $1;
 
--- name: CredentialValid :one
-SELECT EXISTS (
+-- name: CredentialHolder :one
+SELECT suspended_at FROM users WHERE EXISTS (
     SELECT FROM sessions WHERE session_id = @id::text AND sessions.expires_at > now()
     UNION ALL
     SELECT FROM tokens WHERE token_id = @id::text AND (tokens.expires_at IS NULL OR tokens.expires_at > now())

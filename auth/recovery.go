@@ -60,6 +60,9 @@ func (s *Service) Recover(ctx context.Context, _ Caller, in wire.Recover) (link 
 		return wire.Link{}, err
 	}
 	err = s.changeAccount(ctx, userID, func(_ *db.Tx, q *store.Queries) error {
+		if user, err := q.UserRow(ctx); err == nil && user.SuspendedAt != nil {
+			return Suspended() // The code is kept for when it can be of use.
+		}
 		spent, err := q.SpendRecoveryCode(ctx, codeHash)
 		if err := once(spent, err, refusal); err != nil {
 			return err

@@ -81,6 +81,9 @@ func (s *Service) IdentifyToken(ctx context.Context, token string) (Caller, erro
 	if db.NoRows(err) {
 		return Caller{}, refusal
 	}
+	if row.SuspendedAt != nil {
+		return Caller{}, Suspended()
+	}
 	if err == nil && (row.LastUsedAt == nil || time.Since(*row.LastUsedAt) > touchInterval) {
 		err = s.queries(userID).TouchToken(ctx, row.TokenID)
 	}
@@ -99,6 +102,9 @@ func (s *Service) identifySession(ctx context.Context, secret string) (Caller, e
 	row, err := s.queries(userID).SessionBySecret(ctx, hash(secret))
 	if db.NoRows(err) {
 		return Caller{}, refusal
+	}
+	if row.SuspendedAt != nil {
+		return Caller{}, Suspended()
 	}
 	if err == nil && time.Since(row.LastSeenAt) > touchInterval {
 		err = s.queries(userID).TouchSession(ctx, store.TouchSessionParams{SessionID: row.SessionID, ExpiresAt: time.Now().Add(sessionIdleLife)})
@@ -135,14 +141,16 @@ func (s *Service) cookieName() string {
 }
 
 // WhileValid returns a context for a long-lived connection, which ends with the
-// cause ErrRevoked when the caller's credential does. Call stop when done.
+// cause ErrRevoked when the caller's credential does, or Suspended. Call stop when done.
 func (s *Service) WhileValid(ctx context.Context, caller Caller) (_ context.Context, stop func()) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	revocations := s.bus.Subscribe(ctx, bus.Topic(caller.UserID, revokedTopic))
 	checks := bus.React(recheckInterval, func() time.Duration {
 		revocations.Take()
 		// An outage of Postgres is no reason to drop everyone.
-		if valid, err := s.queries(caller.UserID).CredentialValid(ctx, caller.SessionID+caller.TokenID); err == nil && !valid {
+		if suspendedAt, err := s.queries(caller.UserID).CredentialHolder(ctx, caller.SessionID+caller.TokenID); suspendedAt != nil {
+			cancel(Suspended())
+		} else if db.NoRows(err) {
 			cancel(ErrRevoked)
 		}
 		return recheckInterval
@@ -155,5 +163,5 @@ func (s *Service) WhileValid(ctx context.Context, caller Caller) (_ context.Cont
 }
 
 func (s *Service) announceRevocation(tx *db.Tx) {
-	tx.AfterCommit(func() { s.bus.Publish(bus.Topic(tx.UserID, revokedTopic), nil) })
+	tx.AfterCommit(func() { s.Recheck(tx.UserID) })
 }

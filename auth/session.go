@@ -18,6 +18,13 @@ const (
 )
 
 func openSession(ctx context.Context, tx *db.Tx, visitor Caller, passkeyID string) (secret string, err error) {
+	user, err := store.New(tx).UserRow(ctx)
+	if err != nil {
+		return "", err
+	}
+	if user.SuspendedAt != nil {
+		return "", Suspended()
+	}
 	secret = newSecret(sessionPrefix, tx.UserID)
 	address, _ := visitor.Address.MarshalText()
 	return secret, store.New(tx).CreateSession(ctx, store.CreateSessionParams{

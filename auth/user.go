@@ -3,7 +3,6 @@ package auth
 import (
 	"context"
 	"fmt"
-	"strings"
 	"time"
 
 	"clark/auth/internal/store"
@@ -91,33 +90,6 @@ func (s *Service) AddUser(ctx context.Context, name string, admin bool) (wire.Ad
 		return err
 	})
 	return added, err
-}
-
-// Users lists accounts for the operator, newest first.
-func (s *Service) Users(ctx context.Context, page wire.Page) (users []wire.User, nextCursor string, err error) {
-	return s.usersNamed(ctx, "", page)
-}
-
-// FindUser returns the one account with this id or name, for the operator.
-func (s *Service) FindUser(ctx context.Context, idOrName string) (wire.User, error) {
-	users, _, err := s.usersNamed(ctx, idOrName, wire.Page{})
-	switch {
-	case err != nil:
-		return wire.User{}, err
-	case len(users) == 0 || idOrName == "":
-		return wire.User{}, wire.NotFound("person")
-	case len(users) > 1:
-		ids := db.Map(users, func(user wire.User) string { return user.UserID })
-		return wire.User{}, wire.Invalid("several people have that name; give one of their ids: %s", strings.Join(ids, ", "))
-	}
-	return users[0], nil
-}
-
-func (s *Service) usersNamed(ctx context.Context, idOrName string, page wire.Page) ([]wire.User, string, error) {
-	rows, next, err := db.List(page, func(after db.Cursor, size int32) ([]store.User, error) {
-		return store.New(s.db.AcrossTenants()).UsersAcrossTenants(ctx, store.UsersAcrossTenantsParams{Named: idOrName, At: after.At, ID: after.ID, Size: size})
-	}, func(user store.User) db.Cursor { return db.Cursor{At: user.CreatedAt, ID: user.UserID} })
-	return db.Map(rows, func(user store.User) wire.User { return wire.User(user) }), next, err
 }
 
 // SignUp returns who may create an account.

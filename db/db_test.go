@@ -31,6 +31,8 @@ func texts(t *testing.T, q db.Querier, sql string) []string {
 
 // sharedTables belong to nobody. Every other table must keep tenants apart.
 var sharedTables = map[string]string{
+	"default_quotas":      "an administrator's setting for everyone",
+	"shared_models":       "an administrator's, for everyone to pick",
 	"goose_db_version":    "the schema's version",
 	"hosted_runners":      "the operator's, each serving many people",
 	"pairings":            "machines that belong to nobody yet",
@@ -83,7 +85,8 @@ func TestCrossTenantAccessIsListed(t *testing.T) {
 		"pushes SELECT",         // Who has a push that is due?
 		"recovery_codes SELECT", // Whose code is this?
 		"runs SELECT",           // Which runs does this node own, and which has no node?
-		"users SELECT",          // The operator's list of people.
+		"usage_days SELECT",     // The operator's sums of tokens and cost.
+		"users SELECT",          // The operator's list of people; who administers, and who was just suspended?
 	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)

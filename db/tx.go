@@ -65,6 +65,19 @@ func (t *Tx) AfterFail(fn func()) { t.afterFail = append(t.afterFail, fn) }
 // AfterCommit runs fn once the transaction has committed, and never if it fails.
 func (t *Tx) AfterCommit(fn func()) { t.afterCommit = append(t.afterCommit, fn) }
 
+// AcrossTenants runs the statements that fn makes on t as the system role. After an
+// error the transaction must not go on.
+func (t *Tx) AcrossTenants(ctx context.Context, fn func() error) error {
+	if _, err := t.tx.Exec(ctx, "SET LOCAL ROLE "+systemRole); err != nil {
+		return err
+	}
+	if err := fn(); err != nil {
+		return err
+	}
+	_, err := t.tx.Exec(ctx, "SET LOCAL ROLE "+tenantRole)
+	return err
+}
+
 // Pgx is the driver's transaction, for the job queue.
 func (t *Tx) Pgx() pgx.Tx { return t.tx }
 

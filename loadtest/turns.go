@@ -200,6 +200,9 @@ func startClark(ctx context.Context, config rig.Config, workers int) (agentServe
 		return agentServer{}, err
 	}
 	people, err := r.AddPeople(ctx, workers)
+	if err == nil {
+		err = r.RaiseRequestRate(ctx)
+	}
 	if err != nil {
 		r.Close()
 		return agentServer{}, err

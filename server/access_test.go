@@ -60,6 +60,28 @@ var accessCases = map[string]accessCase{
 	"listLocalModelOrigins": {access: "admin"},
 	"setLocalModelOrigins":  {access: "admin"},
 
+	"listUsers":         {access: "admin"},
+	"getUser":           {access: "admin"},
+	"grantAdmin":        {access: "admin"},
+	"removeAdmin":       {access: "admin"},
+	"suspendUser":       {access: "admin"},
+	"reinstateUser":     {access: "admin"},
+	"listInvitations":   {access: "admin"},
+	"revokeInvitation":  {access: "admin"},
+	"listSharedModels":  {access: "admin"},
+	"shareModel":        {access: "admin"},
+	"updateSharedModel": {access: "admin"},
+	"unshareModel":      {access: "admin"},
+	"setPrices":         {access: "admin"},
+	"setDefaultModel":   {access: "admin"},
+	"getUsage":          {access: "admin"},
+	"getDefaultQuotas":  {access: "admin"},
+	"setDefaultQuotas":  {access: "admin"},
+	"getQuotas":         {access: "admin"},
+	"setQuotas":         {access: "admin"},
+	"getOwnUsage":       {access: "read"},
+	"getOwnQuotas":      {access: "read"},
+
 	"listConversations":  {access: "read"},
 	"createConversation": {access: "chat"},
 	"getConversation":    {access: "read"},
@@ -150,7 +172,7 @@ func belongings(a *actor) map[string]string {
 	}
 	approval := a.approval(a.do(countedRisk))
 	return map[string]string{
-		"key": "execution.mode", "secretName": "KEY", "action": wire.ActionMarkRead,
+		"key": "execution.mode", "invitationId": "inv_none", "secretName": "KEY", "action": wire.ActionMarkRead,
 		"controlId":      a.controlID(),
 		"userId":         a.user.UserID,
 		"conversationId": a.conversation,
@@ -318,7 +340,10 @@ func TestEveryOperationGuardsItself(t *testing.T) {
 	}
 }
 
-func namesAnID(op documented) bool { return strings.Contains(op.path+accessCases[op.id].body, "Id}") }
+// namesAnID leaves out what administrators name, which is nobody's own.
+func namesAnID(op documented) bool {
+	return op.access != "admin" && strings.Contains(op.path+accessCases[op.id].body, "Id}")
+}
 
 // Without this, a case with a wrong id would pass the test above by being a 404 for everyone.
 func TestOwnersFindWhatStrangersDoNot(t *testing.T) {

@@ -15,10 +15,12 @@ import (
 	"clark/server/core/pool"
 	"clark/server/core/prefs"
 	"clark/server/core/run"
+	"clark/server/core/usage"
 	"clark/server/core/workspace"
 	"clark/server/feature/account"
 	"clark/server/feature/action"
 	"clark/server/feature/inbox"
+	"clark/server/feature/operator"
 	"clark/server/feature/terminal"
 	"clark/server/feature/timeline"
 	"clark/server/platform/bus"
@@ -40,6 +42,7 @@ type node struct {
 	handler http.Handler
 
 	workspaces *workspace.Service
+	operator   *operator.Service
 }
 
 // assemble builds every part, from the lowest floor up. It starts nothing.
@@ -49,13 +52,14 @@ func assemble(config Config, s *stores, messages *bus.Bus, origin string, stoppi
 		return nil, err
 	}
 	guard := egress.Guard{Allowed: config.AllowPrivate}
+	quotas := usage.NewQuotas(s.db, messages, config.Limits)
 	models, err := pool.New(pool.Config{
-		DB: s.db, Vault: s.vault, Guard: guard, Providers: providers, Operator: config.Model,
+		DB: s.db, Vault: s.vault, Guard: guard, Quotas: quotas, Providers: providers, Operator: config.Model,
 	})
 	if err != nil {
 		return nil, err
 	}
-	runs, err := run.New(run.Config{DB: s.db, Bus: messages, Log: config.Log, Drain: config.Drain})
+	runs, err := run.New(run.Config{DB: s.db, Bus: messages, Log: config.Log, Drain: config.Drain, Quotas: quotas})
 	if err != nil {
 		return nil, err
 	}
@@ -73,7 +77,7 @@ func assemble(config Config, s *stores, messages *bus.Bus, origin string, stoppi
 	actions := action.New(effects, workspaces, guard)
 	terminals := terminal.New(terminal.Config{DB: s.db, Chat: chats, Gate: effects, Runs: runs, Workspace: workspaces})
 	clark := agent.New(agent.Config{
-		DB: s.db, Runs: runs, Chat: chats, Pool: models, Gate: effects, Notices: notices, Manual: handbook, Budget: config.Budget, Origin: origin,
+		DB: s.db, Runs: runs, Chat: chats, Pool: models, Quotas: quotas, Gate: effects, Notices: notices, Manual: handbook, Budget: config.Budget, Origin: origin,
 		Tools: slices.Concat(tools.Commands(actions), tools.Reading(actions), tools.Editing(actions), tools.Terminals(terminals), []agent.Tool{
 			tools.SearchManual(handbook), tools.AskUserQuestion(effects), tools.StartTask(),
 			tools.ControlApp(controls, origin),
@@ -85,6 +89,7 @@ func assemble(config Config, s *stores, messages *bus.Bus, origin string, stoppi
 	pushes := notice.NewPusher(notice.PushConfig{
 		DB: s.db, Vault: s.vault, Guard: guard, Log: config.Log, Origin: origin, Item: inboxes.Item,
 	})
+	administration := operator.New(operator.Config{DB: s.db, Log: config.Log, Auth: accounts, Quotas: quotas, Runs: runs, Workspace: workspaces})
 
 	gateway := api.New(api.Config{
 		Log: config.Log, DB: s.db, Bus: messages, Version: Version(), Installation: s.installation, Stopping: stopping,
@@ -93,6 +98,7 @@ func assemble(config Config, s *stores, messages *bus.Bus, origin string, stoppi
 		Inbox: inboxes, Controls: controls, Push: pushes,
 		Workspace: workspaces,
 		Terminals: terminals,
+		Operator:  administration, Quotas: quotas,
 	})
 	mux := http.NewServeMux()
 	mux.Handle("/", gateway)
@@ -115,11 +121,12 @@ func assemble(config Config, s *stores, messages *bus.Bus, origin string, stoppi
 		Runs: runs, Gate: effects, Prefs: preferences, Workspace: workspaces,
 		Inbox:     inboxes,
 		Terminals: terminals,
+		Operator:  administration, Quotas: quotas,
 	})
 
 	return &node{
 		auth: accounts, runs: runs, kinds: map[string]run.Work{agent.Kind: clark.Work, agent.BackgroundKind: clark.Work},
 		pushes: pushes, handler: front(mux, config.TrustedProxies, origin),
-		workspaces: workspaces,
+		workspaces: workspaces, operator: administration,
 	}, nil
 }

@@ -17,6 +17,7 @@ import (
 	"clark/server/core/pool"
 	"clark/server/platform/egress"
 	"clark/server/platform/sandbox"
+	"clark/server/wire"
 )
 
 // DefaultListen is where a server listens unless told otherwise.
@@ -41,6 +42,8 @@ type Config struct {
 	Model *pool.OperatorModel
 	// Budget bounds a turn. A zero field takes agent.DefaultBudget's.
 	Budget agent.Budget
+	// Limits hold where no administrator has set a quota. Zero means usage.DefaultLimits.
+	Limits wire.Limits
 	// AllowPrivate opens private ranges to addresses that people name.
 	AllowPrivate []netip.Prefix
 	// TrustedProxies may report a client's address in X-Forwarded-For.

@@ -11,8 +11,6 @@ import (
 	"clark/auth"
 	"clark/db"
 	"clark/db/private"
-	"clark/server/core/workspace"
-	"clark/server/platform/bus"
 	"clark/server/platform/vault"
 )
 
@@ -49,12 +47,6 @@ func (s *stores) close() (err error) {
 	return err
 }
 
-// Console is what an operator can manage from the server's machine.
-type Console struct {
-	Accounts *auth.Service
-	Fleet    *workspace.Fleet
-}
-
 // Administer gives fn the console of the server that config describes, whether or
 // not it is running.
 func Administer(ctx context.Context, config Config, fn func(Console) error) (err error) {
@@ -80,11 +72,11 @@ func Administer(ctx context.Context, config Config, fn func(Console) error) (err
 	if err := s.open(ctx, config, url); err != nil {
 		return err
 	}
-	accounts, err := auth.New(auth.Config{DB: s.db, Bus: bus.New(), Vault: s.vault, Origin: origin})
+	console, err := newConsole(config, s, origin)
 	if err != nil {
 		return err
 	}
-	return fn(Console{Accounts: accounts, Fleet: workspace.NewFleet(s.db, s.vault)})
+	return fn(console)
 }
 
 // findPrivate returns the URL of a running server's private Postgres. If there is

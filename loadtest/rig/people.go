@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"clark/auth"
 	"clark/server"
 	"clark/server/client"
 	"clark/server/servertest"
@@ -54,6 +55,14 @@ func (r *Rig) AddPeople(ctx context.Context, count int) ([]Person, error) {
 			})
 		}
 		return group.Wait()
+	})
+}
+
+// RaiseRequestRate lets one person send as fast as a node answers. Each request is still counted.
+func (r *Rig) RaiseRequestRate(ctx context.Context) error {
+	return r.Administer(ctx, func(console server.Console) error {
+		_, err := console.Quotas.SetDefaults(ctx, auth.Caller{}, wire.SetDefaultQuotas{Body: wire.Quotas{RequestsPerMinute: new(int64(600_000))}})
+		return err
 	})
 }
 

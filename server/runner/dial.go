@@ -79,6 +79,8 @@ func dialLink(ctx context.Context, serverURL, credential string) (*websocket.Con
 		return nil, err
 	case response.StatusCode == http.StatusUnauthorized:
 		return nil, ErrRevoked
+	case response.StatusCode == http.StatusForbidden:
+		return nil, fmt.Errorf("the server answered %s, as it does while this machine's account is suspended", response.Status)
 	default:
 		return nil, fmt.Errorf("the server answered %s", response.Status)
 	}

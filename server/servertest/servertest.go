@@ -11,10 +11,14 @@ import (
 	"clark/db/dbtest"
 	"clark/server"
 	"clark/server/client"
+	"clark/server/core/usage"
 	"clark/server/wire"
 )
 
 const secretKey = "000102030405060708090a0b0c0d0e0f101112131415161718191a1b1c1d1e1f"
+
+// pollingBurst lets a test wait for something by asking again without a pause.
+const pollingBurst = 1_000_000
 
 // Main runs a package's tests and then stops their Postgres. Call it from TestMain.
 func Main(m *testing.M) { dbtest.Main(m) }
@@ -57,6 +61,10 @@ func (n *Node) Restart(options ...Option) *Node {
 
 func start(t testing.TB, config server.Config, options []Option) *Node {
 	t.Helper()
+	if config.Limits == (wire.Limits{}) {
+		config.Limits = usage.DefaultLimits
+		config.Limits.RequestBurst = pollingBurst
+	}
 	config.Log = slog.New(slog.NewTextHandler(t.Output(), nil))
 	for _, option := range options {
 		option(&config)

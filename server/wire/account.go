@@ -211,8 +211,9 @@ type AddedUser struct {
 
 // User is an account as an operator sees it.
 type User struct {
-	UserID    string    `json:"userId"`
-	Name      string    `json:"name"`
-	Admin     bool      `json:"admin"`
-	CreatedAt time.Time `json:"createdAt"`
+	UserID      string     `json:"userId"`
+	Name        string     `json:"name"`
+	Admin       bool       `json:"admin"`
+	CreatedAt   time.Time  `json:"createdAt"`
+	SuspendedAt *time.Time `json:"suspendedAt,omitempty"`
 }

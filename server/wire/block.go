@@ -43,6 +43,7 @@ const (
 	SubjectModelFailed = "model-failed" // Reason is a ModelFault.
 	SubjectNoModel     = "no-model"     // Reason is "passage" or "no-passage".
 	SubjectBudget      = "budget"       // Reason is "steps", "tokens", "cost", "length" or "repetition".
+	SubjectQuota       = "quota"        // Reason is "used-up" or "unpriced".
 	SubjectStopped     = "stopped"
 )
 

@@ -43,6 +43,8 @@ type Error struct {
 	Code       Code   `json:"code" doc:"The cause, for programs."`
 	Message    string `json:"message" doc:"The cause, for people."`
 	RetryAfter int    `json:"retryAfter,omitempty" doc:"Seconds to wait before trying again."`
+
+	ResetsAt time.Time `json:"resetsAt,omitzero" doc:"When a quota that is used up resets, if time resets it."`
 }
 
 func (e *Error) Error() string { return string(e.Code) + ": " + e.Message }

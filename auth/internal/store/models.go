@@ -16,6 +16,14 @@ type Installation struct {
 	CreatedAt      time.Time
 }
 
+type Invitation struct {
+	SecretHash   []byte
+	ExpiresAt    time.Time
+	InvitationID string
+	Note         string
+	CreatedAt    time.Time
+}
+
 type Passkey struct {
 	UserID       string
 	PasskeyID    string
@@ -50,8 +58,9 @@ type Token struct {
 }
 
 type User struct {
-	UserID    string
-	Name      string
-	Admin     bool
-	CreatedAt time.Time
+	UserID      string
+	Name        string
+	Admin       bool
+	CreatedAt   time.Time
+	SuspendedAt *time.Time
 }

@@ -9,6 +9,17 @@ import (
 	"time"
 )
 
+const anyAdminAcrossTenants = `-- name: AnyAdminAcrossTenants :one
+SELECT EXISTS (SELECT FROM users WHERE admin AND suspended_at IS NULL)
+`
+
+func (q *Queries) AnyAdminAcrossTenants(ctx context.Context) (bool, error) {
+	row := q.db.QueryRow(ctx, anyAdminAcrossTenants)
+	var exists bool
+	err := row.Scan(&exists)
+	return exists, err
+}
+
 const claimOperator = `-- name: ClaimOperator :execrows
 UPDATE installation SET operator_id = current_user_id() WHERE operator_id IS NULL
 `
@@ -61,19 +72,34 @@ func (q *Queries) CreateInstallation(ctx context.Context, arg CreateInstallation
 	return err
 }
 
-const createInvitation = `-- name: CreateInvitation :exec
+const createInvitation = `-- name: CreateInvitation :one
 WITH expired AS (DELETE FROM invitations WHERE expires_at < now())
-INSERT INTO invitations (secret_hash, expires_at) VALUES ($1, $2)
+INSERT INTO invitations (invitation_id, note, secret_hash, expires_at) VALUES ($1, $2, $3, $4) RETURNING secret_hash, expires_at, invitation_id, note, created_at
 `
 
 type CreateInvitationParams struct {
-	SecretHash []byte
-	ExpiresAt  time.Time
+	InvitationID string
+	Note         string
+	SecretHash   []byte
+	ExpiresAt    time.Time
 }
 
-func (q *Queries) CreateInvitation(ctx context.Context, arg CreateInvitationParams) error {
-	_, err := q.db.Exec(ctx, createInvitation, arg.SecretHash, arg.ExpiresAt)
-	return err
+func (q *Queries) CreateInvitation(ctx context.Context, arg CreateInvitationParams) (Invitation, error) {
+	row := q.db.QueryRow(ctx, createInvitation,
+		arg.InvitationID,
+		arg.Note,
+		arg.SecretHash,
+		arg.ExpiresAt,
+	)
+	var i Invitation
+	err := row.Scan(
+		&i.SecretHash,
+		&i.ExpiresAt,
+		&i.InvitationID,
+		&i.Note,
+		&i.CreatedAt,
+	)
+	return i, err
 }
 
 const createPasskey = `-- name: CreatePasskey :execrows
@@ -183,19 +209,19 @@ func (q *Queries) CreateUser(ctx context.Context, arg CreateUserParams) (int64, 
 	return result.RowsAffected(), nil
 }
 
-const credentialValid = `-- name: CredentialValid :one
-SELECT EXISTS (
+const credentialHolder = `-- name: CredentialHolder :one
+SELECT suspended_at FROM users WHERE EXISTS (
     SELECT FROM sessions WHERE session_id = $1::text AND sessions.expires_at > now()
     UNION ALL
     SELECT FROM tokens WHERE token_id = $1::text AND (tokens.expires_at IS NULL OR tokens.expires_at > now())
 )
 `
 
-func (q *Queries) CredentialValid(ctx context.Context, id string) (bool, error) {
-	row := q.db.QueryRow(ctx, credentialValid, id)
-	var exists bool
-	err := row.Scan(&exists)
-	return exists, err
+func (q *Queries) CredentialHolder(ctx context.Context, id string) (*time.Time, error) {
+	row := q.db.QueryRow(ctx, credentialHolder, id)
+	var suspended_at *time.Time
+	err := row.Scan(&suspended_at)
+	return suspended_at, err
 }
 
 const deleteEnrolmentLinks = `-- name: DeleteEnrolmentLinks :exec
@@ -205,6 +231,18 @@ DELETE FROM enrolment_links
 func (q *Queries) DeleteEnrolmentLinks(ctx context.Context) error {
 	_, err := q.db.Exec(ctx, deleteEnrolmentLinks)
 	return err
+}
+
+const deleteInvitation = `-- name: DeleteInvitation :execrows
+DELETE FROM invitations WHERE invitation_id = $1
+`
+
+func (q *Queries) DeleteInvitation(ctx context.Context, invitationID string) (int64, error) {
+	result, err := q.db.Exec(ctx, deleteInvitation, invitationID)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
 }
 
 const deletePasskey = `-- name: DeletePasskey :execrows
@@ -281,6 +319,52 @@ func (q *Queries) InvitationValid(ctx context.Context, secretHash []byte) (bool,
 	var exists bool
 	err := row.Scan(&exists)
 	return exists, err
+}
+
+const invitations = `-- name: Invitations :many
+SELECT secret_hash, expires_at, invitation_id, note, created_at FROM invitations WHERE expires_at > now() AND (created_at, invitation_id) < ($1::timestamptz, $2::text)
+ORDER BY created_at DESC, invitation_id DESC LIMIT $3
+`
+
+type InvitationsParams struct {
+	At   time.Time
+	ID   string
+	Size int32
+}
+
+func (q *Queries) Invitations(ctx context.Context, arg InvitationsParams) ([]Invitation, error) {
+	rows, err := q.db.Query(ctx, invitations, arg.At, arg.ID, arg.Size)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []Invitation
+	for rows.Next() {
+		var i Invitation
+		if err := rows.Scan(
+			&i.SecretHash,
+			&i.ExpiresAt,
+			&i.InvitationID,
+			&i.Note,
+			&i.CreatedAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const lockInstallation = `-- name: LockInstallation :exec
+SELECT 1 FROM installation FOR NO KEY UPDATE
+`
+
+func (q *Queries) LockInstallation(ctx context.Context) error {
+	_, err := q.db.Exec(ctx, lockInstallation)
+	return err
 }
 
 const passkeys = `-- name: Passkeys :many
@@ -370,20 +454,26 @@ func (q *Queries) ReplaceRecoveryCodes(ctx context.Context, hashes [][]byte) err
 }
 
 const sessionBySecret = `-- name: SessionBySecret :one
-SELECT session_id, last_seen_at, admin FROM sessions JOIN users USING (user_id)
+SELECT session_id, last_seen_at, admin, suspended_at FROM sessions JOIN users USING (user_id)
 WHERE secret_hash = $1 AND expires_at > now()
 `
 
 type SessionBySecretRow struct {
-	SessionID  string
-	LastSeenAt time.Time
-	Admin      bool
+	SessionID   string
+	LastSeenAt  time.Time
+	Admin       bool
+	SuspendedAt *time.Time
 }
 
 func (q *Queries) SessionBySecret(ctx context.Context, secretHash []byte) (SessionBySecretRow, error) {
 	row := q.db.QueryRow(ctx, sessionBySecret, secretHash)
 	var i SessionBySecretRow
-	err := row.Scan(&i.SessionID, &i.LastSeenAt, &i.Admin)
+	err := row.Scan(
+		&i.SessionID,
+		&i.LastSeenAt,
+		&i.Admin,
+		&i.SuspendedAt,
+	)
 	return i, err
 }
 
@@ -429,6 +519,23 @@ func (q *Queries) Sessions(ctx context.Context, arg SessionsParams) ([]Session, 
 	return items, nil
 }
 
+const setAdmin = `-- name: SetAdmin :one
+UPDATE users SET admin = $1 RETURNING user_id, name, admin, created_at, suspended_at
+`
+
+func (q *Queries) SetAdmin(ctx context.Context, admin bool) (User, error) {
+	row := q.db.QueryRow(ctx, setAdmin, admin)
+	var i User
+	err := row.Scan(
+		&i.UserID,
+		&i.Name,
+		&i.Admin,
+		&i.CreatedAt,
+		&i.SuspendedAt,
+	)
+	return i, err
+}
+
 const setSignUp = `-- name: SetSignUp :exec
 UPDATE installation SET sign_up = $1
 `
@@ -436,6 +543,23 @@ UPDATE installation SET sign_up = $1
 func (q *Queries) SetSignUp(ctx context.Context, signUp string) error {
 	_, err := q.db.Exec(ctx, setSignUp, signUp)
 	return err
+}
+
+const setSuspended = `-- name: SetSuspended :one
+UPDATE users SET suspended_at = CASE WHEN $1::boolean THEN coalesce(suspended_at, now()) END RETURNING user_id, name, admin, created_at, suspended_at
+`
+
+func (q *Queries) SetSuspended(ctx context.Context, suspended bool) (User, error) {
+	row := q.db.QueryRow(ctx, setSuspended, suspended)
+	var i User
+	err := row.Scan(
+		&i.UserID,
+		&i.Name,
+		&i.Admin,
+		&i.CreatedAt,
+		&i.SuspendedAt,
+	)
+	return i, err
 }
 
 const spendChallenge = `-- name: SpendChallenge :execrows
@@ -475,21 +599,57 @@ func (q *Queries) SpendRecoveryCode(ctx context.Context, codeHash []byte) (int64
 	return result.RowsAffected(), nil
 }
 
+const suspendedAcrossTenants = `-- name: SuspendedAcrossTenants :many
+SELECT user_id, name, admin, created_at, suspended_at FROM users WHERE suspended_at > now() - make_interval(secs => $1::float8)
+`
+
+func (q *Queries) SuspendedAcrossTenants(ctx context.Context, seconds float64) ([]User, error) {
+	rows, err := q.db.Query(ctx, suspendedAcrossTenants, seconds)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []User
+	for rows.Next() {
+		var i User
+		if err := rows.Scan(
+			&i.UserID,
+			&i.Name,
+			&i.Admin,
+			&i.CreatedAt,
+			&i.SuspendedAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const tokenBySecret = `-- name: TokenBySecret :one
-SELECT token_id, scopes, last_used_at FROM tokens
+SELECT token_id, scopes, last_used_at, suspended_at FROM tokens JOIN users USING (user_id)
 WHERE secret_hash = $1 AND (expires_at IS NULL OR expires_at > now())
 `
 
 type TokenBySecretRow struct {
-	TokenID    string
-	Scopes     []string
-	LastUsedAt *time.Time
+	TokenID     string
+	Scopes      []string
+	LastUsedAt  *time.Time
+	SuspendedAt *time.Time
 }
 
 func (q *Queries) TokenBySecret(ctx context.Context, secretHash []byte) (TokenBySecretRow, error) {
 	row := q.db.QueryRow(ctx, tokenBySecret, secretHash)
 	var i TokenBySecretRow
-	err := row.Scan(&i.TokenID, &i.Scopes, &i.LastUsedAt)
+	err := row.Scan(
+		&i.TokenID,
+		&i.Scopes,
+		&i.LastUsedAt,
+		&i.SuspendedAt,
+	)
 	return i, err
 }
 
@@ -571,7 +731,7 @@ func (q *Queries) UsePasskey(ctx context.Context, arg UsePasskeyParams) error {
 }
 
 const user = `-- name: User :one
-SELECT users.user_id, users.name, users.admin, users.created_at,
+SELECT users.user_id, users.name, users.admin, users.created_at, users.suspended_at,
     (SELECT count(*) FROM passkeys) AS passkeys,
     (SELECT count(*) FROM recovery_codes) AS recovery_codes
 FROM users
@@ -582,6 +742,7 @@ type UserRow struct {
 	Name          string
 	Admin         bool
 	CreatedAt     time.Time
+	SuspendedAt   *time.Time
 	Passkeys      int64
 	RecoveryCodes int64
 }
@@ -594,21 +755,41 @@ func (q *Queries) User(ctx context.Context) (UserRow, error) {
 		&i.Name,
 		&i.Admin,
 		&i.CreatedAt,
+		&i.SuspendedAt,
 		&i.Passkeys,
 		&i.RecoveryCodes,
 	)
 	return i, err
 }
 
+const userRow = `-- name: UserRow :one
+SELECT user_id, name, admin, created_at, suspended_at FROM users
+`
+
+func (q *Queries) UserRow(ctx context.Context) (User, error) {
+	row := q.db.QueryRow(ctx, userRow)
+	var i User
+	err := row.Scan(
+		&i.UserID,
+		&i.Name,
+		&i.Admin,
+		&i.CreatedAt,
+		&i.SuspendedAt,
+	)
+	return i, err
+}
+
 const usersAcrossTenants = `-- name: UsersAcrossTenants :many
-SELECT user_id, name, admin, created_at FROM users
+SELECT user_id, name, admin, created_at, suspended_at FROM users
 WHERE ($1::text = '' OR user_id = $1 OR lower(name) = lower($1))
-    AND (created_at, user_id) < ($2::timestamptz, $3::text)
-ORDER BY created_at DESC, user_id DESC LIMIT $4
+    AND (user_id = $2::text OR strpos(lower(name), lower($2)) > 0)
+    AND (created_at, user_id) < ($3::timestamptz, $4::text)
+ORDER BY created_at DESC, user_id DESC LIMIT $5
 `
 
 type UsersAcrossTenantsParams struct {
 	Named string
+	Part  string
 	At    time.Time
 	ID    string
 	Size  int32
@@ -617,6 +798,7 @@ type UsersAcrossTenantsParams struct {
 func (q *Queries) UsersAcrossTenants(ctx context.Context, arg UsersAcrossTenantsParams) ([]User, error) {
 	rows, err := q.db.Query(ctx, usersAcrossTenants,
 		arg.Named,
+		arg.Part,
 		arg.At,
 		arg.ID,
 		arg.Size,
@@ -633,6 +815,7 @@ func (q *Queries) UsersAcrossTenants(ctx context.Context, arg UsersAcrossTenants
 			&i.Name,
 			&i.Admin,
 			&i.CreatedAt,
+			&i.SuspendedAt,
 		); err != nil {
 			return nil, err
 		}

@@ -22,6 +22,7 @@ import (
 	"clark/server/core/notice"
 	"clark/server/core/pool"
 	"clark/server/core/run"
+	"clark/server/core/usage"
 	"clark/server/wire"
 )
 
@@ -52,6 +53,7 @@ type Config struct {
 	Runs    *run.Engine
 	Chat    *chat.Service
 	Pool    *pool.Pool
+	Quotas  *usage.Quotas
 	Gate    *gate.Gate
 	Notices *notice.Service
 	Manual  *manual.Manual
@@ -84,6 +86,8 @@ func (a *Agent) Send(ctx context.Context, caller auth.Caller, in wire.SendMessag
 		digest := sha256.Sum256([]byte(in.Body.Replaces + "\n" + in.Body.Text))
 		spec.Request = run.Request{Key: in.IdempotencyKey, Digest: digest[:]}
 	}
+	// A repeat of a request that was accepted is answered whatever the quota now says.
+	refusal := a.config.Pool.Admit(ctx, caller.UserID)
 	err = a.config.DB.LockedTx(ctx, caller.UserID, spec.Lane, func(tx *db.Tx) (err error) {
 		var repeated bool
 		if sent.Turn, repeated, err = run.Earlier(ctx, tx, spec.Lane, spec.Request); repeated || err != nil {
@@ -91,6 +95,9 @@ func (a *Agent) Send(ctx context.Context, caller auth.Caller, in wire.SendMessag
 		}
 		if _, err := chat.ReadHeader(ctx, tx, in.ConversationID); err != nil {
 			return err
+		}
+		if refusal != nil {
+			return refusal
 		}
 		if in.Body.Replaces != "" {
 			if err := chat.ReplaceFrom(ctx, tx, in.ConversationID, in.Body.Replaces); err != nil {
@@ -105,6 +112,9 @@ func (a *Agent) Send(ctx context.Context, caller auth.Caller, in wire.SendMessag
 			return err
 		}
 		if err := checkQueue(ctx, tx, sent.Turn); err != nil {
+			return err
+		}
+		if err := a.config.checkStorage(ctx, tx, in.Body.Text); err != nil {
 			return err
 		}
 		sent.Cursor, err = a.config.Chat.AddQuestion(ctx, tx, sent.Turn, in.Body.Text)

@@ -75,6 +75,9 @@ func (c *Config) beginTask(ctx context.Context, tx *db.Tx, caller auth.Caller, t
 	if err != nil {
 		return run.Run{}, err
 	}
+	if err := c.checkStorage(ctx, tx, task.Goal); err != nil {
+		return run.Run{}, err
+	}
 	_, err = c.Chat.AddQuestion(ctx, tx, started, task.Goal)
 	return started, err
 }

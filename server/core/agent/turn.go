@@ -138,6 +138,9 @@ func (t *turn) converse(ctx context.Context) (ending, error) {
 			return t.paused(reason), nil
 		}
 		answer, err := t.ask(ctx, choice)
+		if end, refused := overQuota(err); refused {
+			return end, nil
+		}
 		if err != nil {
 			return ending{}, err
 		}

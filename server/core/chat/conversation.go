@@ -132,3 +132,8 @@ func (s *Service) conversationOf(row store.Conversation) wire.Conversation {
 func titleOf(text string, length int) string {
 	return strings.Join(strings.Fields(wire.Cut(strings.TrimSpace(text), length)), " ")
 }
+
+// StoredBytes returns the size of all of a person's messages, replaced ones included.
+func StoredBytes(ctx context.Context, q db.Querier) (int64, error) {
+	return store.New(q).StoredBytes(ctx)
+}

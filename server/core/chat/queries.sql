@@ -8,6 +8,9 @@ SELECT * FROM conversations WHERE conversation_id = $1;
 SELECT * FROM conversations WHERE parent_id IS NULL AND (updated_at, conversation_id) < (@at::timestamptz, @id::text)
 ORDER BY updated_at DESC, conversation_id DESC LIMIT @size;
 
+-- name: StoredBytes :one
+SELECT coalesce(sum(stored_bytes), 0)::bigint FROM conversations;
+
 -- name: RenameConversation :one
 UPDATE conversations SET title = $2, change_count = change_count + 1 WHERE conversation_id = $1 RETURNING *;
 
@@ -20,6 +23,7 @@ WITH conversation AS (
         last_sequence = last_sequence + CASE WHEN @queued::boolean THEN 0 ELSE 1 END,
         turn_count = turn_count + CASE WHEN @role::text = 'user' THEN 1 ELSE 0 END,
         title = CASE WHEN title = '' THEN @title::text ELSE title END,
+        stored_bytes = stored_bytes + pg_column_size(@blocks::json) + coalesce(pg_column_size(@transcript::json), 0),
         message_count = message_count + 1, change_count = change_count + 1, updated_at = clock_timestamp()
     WHERE conversations.conversation_id = @conversation_id
     RETURNING last_sequence, change_count

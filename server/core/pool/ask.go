@@ -46,7 +46,7 @@ type Answer struct {
 	WithoutTools bool // The model refused tools, and was asked again without them.
 }
 
-// Ask returns a model's reply, ctx's error, or a *model.Error that is fit to show.
+// Ask returns a model's reply, ctx's error, a quota's refusal, or a *model.Error that is fit to show.
 // It waits out transient faults, drops tools for a model that has none, and sends
 // less for as long as the model says that the history is too long.
 func (p *Pool) Ask(ctx context.Context, choice *Choice, question Question) (Answer, error) {
@@ -95,6 +95,9 @@ func (p *Pool) attempt(ctx context.Context, choice *Choice, question Question, h
 	if question.Restart != nil {
 		question.Restart()
 	}
+	if err := p.checkQuota(ctx, question.UserID, choice); err != nil {
+		return Answer{}, err
+	}
 	emitted := 0
 	response, err := choice.client.Stream(ctx, model.Request{
 		Model: choice.Settings.Model, System: question.System, Tools: question.Tools, CacheKey: question.CacheKey,
@@ -120,7 +123,8 @@ func (p *Pool) attempt(ctx context.Context, choice *Choice, question Question, h
 	spend.Estimated = estimated
 	recordCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), recordTimeout)
 	defer cancel()
-	recordErr := usage.Record(recordCtx, p.db.As(question.UserID), question.RunID, choice.ProfileID, choice.Name(), spend)
+	call := usage.Call{RunID: question.RunID, ProfileID: choice.ProfileID, Model: choice.Name(), Shared: choice.shared}
+	recordErr := usage.Record(recordCtx, p.db.As(question.UserID), call, spend)
 	return Answer{Message: message, Spend: spend, Truncated: response.Truncated}, cmp.Or(err, recordErr)
 }
 

@@ -17,15 +17,25 @@ import (
 
 var errNoModel = wire.Invalid("model must name one of the provider's models")
 
-// read checks what a person entered. Where the form has no key, it takes that of
-// the saved profile, but only for the origin that the key was entered for.
+// read checks what a person entered, for a saved profile or with no id, for a new one.
 func (p *Pool) read(ctx context.Context, caller auth.Caller, form wire.ModelForm, profileID string) (settings wire.ModelSettings, key string, err error) {
-	var saved wire.ModelSettings
+	var row store.ModelProfile
 	if profileID != "" {
-		row, err := store.New(p.db.As(caller.UserID)).Profile(ctx, profileID)
-		if err != nil {
+		if row, err = store.New(p.db.As(caller.UserID)).Profile(ctx, profileID); err != nil {
 			return settings, "", db.OrNotFound(err, "model profile")
 		}
+	}
+	if settings, key, err = p.merge(form, row); err != nil {
+		return settings, "", err
+	}
+	return settings, key, p.admit(ctx, caller, settings, form.AllowLocal)
+}
+
+// merge takes the saved profile's key where the form has none, but only for the origin
+// that the key was entered for.
+func (p *Pool) merge(form wire.ModelForm, row store.ModelProfile) (settings wire.ModelSettings, key string, err error) {
+	var saved wire.ModelSettings
+	if row.ProfileID != "" {
 		if saved, key, err = p.open(row); err != nil {
 			return settings, "", err
 		}
@@ -42,7 +52,7 @@ func (p *Pool) read(ctx context.Context, caller auth.Caller, form wire.ModelForm
 	if strings.ContainsFunc(key, func(r rune) bool { return r <= ' ' || r > '~' }) {
 		return settings, "", wire.Invalid("apiKey holds a space or a character that no key has: copy it again")
 	}
-	return settings, key, p.admit(ctx, caller, settings, form.AllowLocal)
+	return settings, key, nil
 }
 
 func (p *Pool) normalise(settings wire.ModelSettings) (wire.ModelSettings, error) {
@@ -73,7 +83,7 @@ func (p *Pool) admit(ctx context.Context, caller auth.Caller, settings wire.Mode
 		return err
 	}
 	if egress.AnyPrivate().CheckHost(ctx, parsed.Hostname()) != nil {
-		return wire.Invalid("%s is a link-local or cloud metadata address, which can never be allowed", origin)
+		return neverAllowed(origin)
 	}
 	if allow {
 		return store.New(p.db.Shared()).AllowLocalOrigins(ctx, []string{origin})
@@ -82,6 +92,10 @@ func (p *Pool) admit(ctx context.Context, caller auth.Caller, settings wire.Mode
 		return err
 	}
 	return wire.Forbidden(wire.CodeAddressNotAllowed, "%s is a private address, which an administrator must allow first", origin)
+}
+
+func neverAllowed(origin string) error {
+	return wire.Invalid("%s is a link-local or cloud metadata address, which can never be allowed", origin)
 }
 
 // LocalOrigins lists the private origins that profiles may reach.
@@ -99,7 +113,8 @@ func (p *Pool) SetLocalOrigins(ctx context.Context, caller auth.Caller, in wire.
 			return wire.LocalModelOrigins{}, wire.Invalid("origins[%d] is not usable: %v", i, err)
 		}
 	}
-	err := p.changeProfiles(ctx, caller, func(q *store.Queries) error {
+	// The console has no account, and the table belongs to nobody.
+	err := p.changeProfiles(ctx, auth.Caller{UserID: cmp.Or(caller.UserID, db.NewID("usr"))}, func(q *store.Queries) error {
 		if err := q.KeepLocalOrigins(ctx, origins); err != nil {
 			return err
 		}

@@ -14,6 +14,7 @@ import (
 
 	"clark/db"
 	"clark/server/core/pool/internal/store"
+	"clark/server/core/usage"
 	"clark/server/platform/egress"
 	"clark/server/platform/model"
 	"clark/server/platform/vault"
@@ -42,6 +43,7 @@ type Config struct {
 	DB        *db.DB
 	Vault     *vault.Vault
 	Guard     egress.Guard
+	Quotas    *usage.Quotas
 	Providers map[string]Provider
 	Operator  *OperatorModel // Nil if there is none.
 }
@@ -51,6 +53,7 @@ type Pool struct {
 	db        *db.DB
 	vault     *vault.Vault
 	guard     egress.Guard
+	quotas    *usage.Quotas
 	providers map[string]Provider
 	operator  *Choice
 	// guarded reaches public addresses, and local those that an administrator allowed.
@@ -60,7 +63,7 @@ type Pool struct {
 // New returns a pool, or says what is wrong with the operator's model.
 func New(config Config) (*Pool, error) {
 	p := &Pool{
-		db: config.DB, vault: config.Vault, guard: config.Guard, providers: config.Providers,
+		db: config.DB, vault: config.Vault, guard: config.Guard, quotas: config.Quotas, providers: config.Providers,
 		guarded: config.Guard.Client(callBounds), local: egress.AnyPrivate().Client(callBounds),
 	}
 	if config.Operator != nil {
@@ -69,6 +72,7 @@ func New(config Config) (*Pool, error) {
 			return nil, fmt.Errorf("the operator's model: %w", err)
 		}
 		p.operator = p.choice(wire.OperatorProfileID, settings, config.Operator.APIKey, egress.Bounded(egress.Transport(), callBounds))
+		p.operator.shared = true
 	}
 	return p, nil
 }
@@ -81,46 +85,73 @@ type Choice struct {
 	client model.Client
 	author string
 	key    string
+	shared bool // The operator pays for it.
 }
 
 // Name is how people and the usage record know the model.
 func (c *Choice) Name() string { return c.Settings.Provider + "/" + c.Settings.Model }
 
-// Choose returns the model that answers a person: their active profile, else the
-// operator's, else nil.
+// Choose returns the model that answers a person: their active profile, else the shared
+// one that they picked, else the default, else nil.
 func (p *Pool) Choose(ctx context.Context, userID string) (*Choice, error) {
-	row, err := store.New(p.db.As(userID)).ActiveProfile(ctx)
-	if db.NoRows(err) {
-		return p.operator, nil
-	}
-	return p.choiceOf(ctx, row, err)
+	row, err := store.New(p.db.As(userID)).AnsweringProfile(ctx, p.operator != nil)
+	return p.choiceOf(ctx, store.ModelProfile{UserID: row.UserID, ProfileID: row.ProfileID, Settings: row.Settings, SealedKey: row.SealedKey}, err)
 }
 
 // ChooseProfile returns one profile's model, or nil if there is none. An empty id
 // is the same as Choose.
 func (p *Pool) ChooseProfile(ctx context.Context, userID, profileID string) (*Choice, error) {
-	switch profileID {
-	case "":
+	if profileID == "" {
 		return p.Choose(ctx, userID)
-	case wire.OperatorProfileID:
-		return p.operator, nil
 	}
-	row, err := store.New(p.db.As(userID)).Profile(ctx, profileID)
-	if db.NoRows(err) {
-		return nil, nil
+	q := store.New(p.db.As(userID))
+	if row, err := q.Profile(ctx, profileID); !db.NoRows(err) {
+		return p.choiceOf(ctx, row, err)
 	}
-	return p.choiceOf(ctx, row, err)
+	row, err := q.SharedModel(ctx, profileID)
+	return p.choiceOf(ctx, asProfile(row), err)
 }
 
 func (p *Pool) choiceOf(ctx context.Context, row store.ModelProfile, err error) (*Choice, error) {
+	if db.NoRows(err) {
+		return nil, nil
+	}
 	if err != nil {
 		return nil, err
 	}
 	settings, key, err := p.open(row)
-	if err != nil {
+	switch {
+	case err != nil:
 		return nil, err
+	case row.UserID != everyone:
+		return p.connect(ctx, row.ProfileID, settings, key)
+	case row.ProfileID == wire.OperatorProfileID:
+		return p.pricedOperator(settings), nil
 	}
-	return p.connect(ctx, row.ProfileID, settings, key)
+	choice := p.choice(row.ProfileID, settings, key, p.local)
+	choice.shared = true
+	return choice, nil
+}
+
+// Admit returns the refusal that a person's next model call would meet, if any.
+func (p *Pool) Admit(ctx context.Context, userID string) error {
+	limits, err := p.quotas.Limits(ctx, p.db.As(userID), userID)
+	if err != nil || !usage.Metered(limits) {
+		return err
+	}
+	choice, err := p.Choose(ctx, userID)
+	if err != nil || choice == nil {
+		return err
+	}
+	return p.checkQuota(ctx, userID, choice)
+}
+
+// checkQuota admits every call that a person's own key pays for.
+func (p *Pool) checkQuota(ctx context.Context, userID string, choice *Choice) error {
+	if !choice.shared {
+		return nil
+	}
+	return p.quotas.AdmitCall(ctx, userID, choice.Settings)
 }
 
 func (p *Pool) open(row store.ModelProfile) (settings wire.ModelSettings, key string, err error) {

@@ -14,28 +14,30 @@ import (
 
 const maxProfiles = 50
 
-// Profiles lists the models that the caller can choose, the operator's first.
+// Profiles lists the models that the caller can choose, the shared ones first.
 func (p *Pool) Profiles(ctx context.Context, caller auth.Caller, _ wire.None) (wire.ModelProfiles, error) {
-	rows, err := store.New(p.db.As(caller.UserID)).Profiles(ctx)
+	q := store.New(p.db.As(caller.UserID))
+	answering, err := q.AnsweringProfile(ctx, p.operator != nil)
+	if err != nil && !db.NoRows(err) {
+		return wire.ModelProfiles{}, err
+	}
+	shared, err := p.SharedModels(ctx, caller, wire.None{})
 	if err != nil {
 		return wire.ModelProfiles{}, err
 	}
-	profiles, ownActive := []wire.ModelProfile{}, false
+	profiles := db.Map(shared.Models, func(m wire.SharedModel) wire.ModelProfile {
+		m.BaseURL = "" // The operator's network is not everyone's business.
+		return wire.ModelProfile{ProfileID: m.ProfileID, ModelSettings: m.ModelSettings, HasKey: m.HasKey, Active: m.ProfileID == answering.ProfileID, Shared: true}
+	})
+	rows, err := q.Profiles(ctx)
 	for _, row := range rows {
 		profile, err := profileOf(row)
 		if err != nil {
 			return wire.ModelProfiles{}, err
 		}
-		profiles, ownActive = append(profiles, profile), ownActive || row.Active
+		profiles = append(profiles, profile)
 	}
-	if p.operator != nil {
-		shared := wire.ModelProfile{
-			ProfileID: wire.OperatorProfileID, ModelSettings: p.operator.Settings, HasKey: p.operator.key != "", Active: !ownActive, Shared: true,
-		}
-		shared.BaseURL = "" // The operator's network is not everyone's business.
-		profiles = append([]wire.ModelProfile{shared}, profiles...)
-	}
-	return wire.ModelProfiles{Profiles: profiles}, nil
+	return wire.ModelProfiles{Profiles: profiles}, err
 }
 
 // CreateProfile adds a profile, which answers from the next message on.
@@ -81,10 +83,13 @@ func (p *Pool) UpdateProfile(ctx context.Context, caller auth.Caller, in wire.Up
 // ActivateProfile chooses the model that answers from the next message on.
 func (p *Pool) ActivateProfile(ctx context.Context, caller auth.Caller, in wire.ProfileRef) (wire.ModelProfiles, error) {
 	err := p.changeProfiles(ctx, caller, func(q *store.Queries) error {
-		if err := q.Deactivate(ctx); err != nil || in.ProfileID == wire.OperatorProfileID && p.operator != nil {
+		if err := q.Deactivate(ctx); err != nil {
 			return err
 		}
 		activated, err := q.Activate(ctx, in.ProfileID)
+		if err == nil && activated == 0 && (in.ProfileID != wire.OperatorProfileID || p.operator != nil) {
+			activated, err = q.Pick(ctx, in.ProfileID)
+		}
 		if err == nil && activated == 0 {
 			return wire.NotFound("model profile")
 		}
@@ -112,11 +117,15 @@ func (p *Pool) prepare(ctx context.Context, caller auth.Caller, form wire.ModelF
 	if err != nil {
 		return nil, nil, err
 	}
+	return p.seal(caller.UserID, settings, key)
+}
+
+func (p *Pool) seal(owner string, settings wire.ModelSettings, key string) (_ json.RawMessage, sealedKey []byte, _ error) {
 	if settings.Model == "" {
 		return nil, nil, errNoModel
 	}
 	if key != "" {
-		sealedKey = p.vault.Seal(p.keyPurpose(caller.UserID, settings), key)
+		sealedKey = p.vault.Seal(p.keyPurpose(owner, settings), key)
 	}
 	encoded, err := json.Marshal(settings)
 	return encoded, sealedKey, err

@@ -4,8 +4,16 @@ SELECT * FROM model_profiles ORDER BY created_at;
 -- name: Profile :one
 SELECT * FROM model_profiles WHERE profile_id = $1;
 
--- name: ActiveProfile :one
-SELECT * FROM model_profiles WHERE active;
+-- name: AnsweringProfile :one
+-- The person's own active profile, else their pick of the shared ones, else the default, else CLARK_MODEL.
+WITH candidates AS (
+    SELECT 0 AS rank, user_id, profile_id, settings, sealed_key FROM model_profiles WHERE active
+    UNION ALL
+    SELECT CASE WHEN shared.profile_id = (SELECT pick.profile_id FROM model_picks AS pick) THEN 1
+        WHEN shared.is_default THEN 2 WHEN shared.profile_id = 'operator' THEN 3 END, '', shared.profile_id, shared.settings, shared.sealed_key
+    FROM shared_models AS shared WHERE shared.profile_id <> 'operator' OR @has_operator::boolean
+)
+SELECT user_id, profile_id, settings, sealed_key FROM candidates WHERE rank IS NOT NULL ORDER BY rank LIMIT 1;
 
 -- name: CreateProfile :one
 INSERT INTO model_profiles (profile_id, settings, sealed_key, active) VALUES ($1, $2, $3, true) RETURNING *;
@@ -21,6 +29,32 @@ UPDATE model_profiles SET active = true WHERE profile_id = $1;
 
 -- name: DeleteProfile :execrows
 DELETE FROM model_profiles WHERE profile_id = $1;
+
+-- name: Pick :execrows
+INSERT INTO model_picks (profile_id) SELECT shared.profile_id FROM shared_models AS shared WHERE shared.profile_id = $1
+ON CONFLICT (user_id) DO UPDATE SET profile_id = excluded.profile_id;
+
+-- name: SharedModels :many
+SELECT * FROM shared_models ORDER BY created_at;
+
+-- name: SharedModel :one
+SELECT * FROM shared_models WHERE profile_id = $1;
+
+-- name: ShareModel :execrows
+INSERT INTO shared_models (profile_id, settings, sealed_key)
+SELECT $1, $2, $3 WHERE (SELECT count(*) FROM shared_models AS other WHERE other.profile_id <> 'operator') < @most::bigint;
+
+-- name: UpdateSharedModel :exec
+UPDATE shared_models SET settings = $2, sealed_key = $3 WHERE profile_id = $1;
+
+-- name: PatchSharedModel :exec
+UPDATE shared_models SET settings = (settings::jsonb || (@patch::json)::jsonb)::json WHERE profile_id = @profile_id;
+
+-- name: SetDefaultModel :exec
+UPDATE shared_models SET is_default = (profile_id = $1);
+
+-- name: DeleteSharedModel :execrows
+DELETE FROM shared_models WHERE profile_id = $1;
 
 -- name: LocalOrigins :many
 SELECT origin FROM local_model_origins ORDER BY origin;

@@ -17,6 +17,7 @@ import (
 
 	"clark/db"
 	"clark/server/core/run/internal/store"
+	"clark/server/core/usage"
 	"clark/server/platform/bus"
 	"clark/server/wire"
 )
@@ -41,6 +42,8 @@ type Config struct {
 	Log *slog.Logger
 	// Drain is how long a stopping node lets its runs finish before handing them over.
 	Drain time.Duration
+	// Quotas bound each person's working runs. Nil bounds none.
+	Quotas *usage.Quotas
 }
 
 // Engine begins runs, and works on them while Run is running.
@@ -49,6 +52,7 @@ type Engine struct {
 	bus    *bus.Bus
 	log    *slog.Logger
 	drain  time.Duration
+	quotas *usage.Quotas
 	jobs   queue
 	nodeID string // New with each start, so a restarted node inherits nothing.
 	kinds  map[string]Work
@@ -80,7 +84,7 @@ func (job) Kind() string { return "run" }
 // New returns an engine that is not yet working.
 func New(config Config) (*Engine, error) {
 	e := &Engine{
-		db: config.DB, bus: config.Bus, log: config.Log, drain: config.Drain,
+		db: config.DB, bus: config.Bus, log: config.Log, drain: config.Drain, quotas: config.Quotas,
 		nodeID: db.NewID("proc"), attempts: map[string][]*Attempt{},
 	}
 	workers := river.NewWorkers()

@@ -8,6 +8,12 @@ FROM (SELECT CASE
     WHEN @owner::text = '' THEN 'ready' ELSE 'running' END AS status OFFSET 0) AS start
 RETURNING *;
 
+-- name: Working :one
+SELECT count(*) FROM runs WHERE status IN ('ready', 'running');
+
+-- name: WorkingWithin :one
+SELECT working_runs_within(@most::bigint)::boolean;
+
 -- name: Get :one
 SELECT * FROM runs WHERE run_id = $1;
 

@@ -116,6 +116,9 @@ func (e *Engine) Begin(ctx context.Context, tx *db.Tx, caller auth.Caller, spec 
 	if seat != nil {
 		tx.AfterCommit(func() { seat.start(row) })
 	}
+	if err == nil {
+		err = e.admit(ctx, tx, row)
+	}
 	if err != nil {
 		return Run{}, err
 	}

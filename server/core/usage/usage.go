@@ -1,4 +1,4 @@
-// Package usage records what each model call took.
+// Package usage records what each model call took, adds it up, and keeps people to their quotas.
 package usage
 
 import (
@@ -28,10 +28,17 @@ func Priced(tokens model.Usage, settings wire.ModelSettings) Spend {
 	return spend
 }
 
-// Record stores a call's spend. runID is empty for a call outside any run.
-func Record(ctx context.Context, q db.Querier, runID, profileID, modelName string, spend Spend) error {
+// Call says whose model was asked, and for what.
+type Call struct {
+	RunID            string // Empty for a call outside any run.
+	ProfileID, Model string
+	Shared           bool // The operator pays, so it counts against the person's quota.
+}
+
+// Record stores a call's spend, and adds it to the day's in the same statement.
+func Record(ctx context.Context, q db.Querier, call Call, spend Spend) error {
 	err := store.New(q).Record(ctx, store.RecordParams{
-		UsageID: db.NewID("use"), RunID: runID, ProfileID: profileID, Model: modelName,
+		UsageID: db.NewID("use"), RunID: call.RunID, ProfileID: call.ProfileID, Model: call.Model, Shared: call.Shared,
 		InputTokens: spend.Input, OutputTokens: spend.Output, CacheReadTokens: spend.CacheRead, CacheWriteTokens: spend.CacheWrite,
 		Estimated: spend.Estimated, Cost: spend.Cost,
 	})

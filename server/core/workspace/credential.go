@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"strings"
 
+	"clark/auth"
 	"clark/db"
 	"clark/server/wire"
 )
@@ -43,8 +44,11 @@ func (s *Service) identify(ctx context.Context, credential string) (peer, error)
 	if !ok || !db.ValidID(userPrefix+owner) {
 		return peer{}, errBadCredential
 	}
-	row, err := s.queries(userPrefix+owner).MachineBySecret(ctx, hash(secret))
-	return machinePeer(row), orBadCredential(err)
+	row, err := s.queries(userPrefix+owner).MachineAndOwnerBySecret(ctx, hash(secret))
+	if row.SuspendedAt != nil {
+		return peer{}, auth.Suspended()
+	}
+	return machinePeer(row.Machine), orBadCredential(err)
 }
 
 func orBadCredential(err error) error {

@@ -46,6 +46,9 @@ SELECT * FROM machines WHERE runner_id = $1;
 -- name: MachineBySecret :one
 SELECT * FROM machines WHERE secret_hash = $1;
 
+-- name: MachineAndOwnerBySecret :one
+SELECT sqlc.embed(machines), suspended_at FROM machines JOIN users USING (user_id) WHERE secret_hash = $1;
+
 -- name: PutMachine :one
 INSERT INTO machines (runner_id, name, hostname, os, secret_hash, confirmed_roots, roots) VALUES ($1, $2, $3, $4, $5, $6, $6)
 ON CONFLICT (user_id, runner_id) DO UPDATE SET name = $2, hostname = $3, os = $4, secret_hash = $5, confirmed_roots = $6, roots = $6, link_id = '', unavailable = ''
@@ -56,7 +59,10 @@ DELETE FROM machines WHERE runner_id = $1 RETURNING *;
 
 -- name: LinkMachine :execrows
 UPDATE machines SET link_id = $2, node_url = $3, unavailable = $4, warnings = $5, roots = $7, seen_at = now()
-WHERE runner_id = $1 AND secret_hash = $6;
+WHERE runner_id = $1 AND secret_hash = $6 AND EXISTS (SELECT FROM users WHERE suspended_at IS NULL);
+
+-- name: UnlinkMachines :many
+UPDATE machines SET link_id = '' WHERE link_id <> '' RETURNING *;
 
 -- name: NoteMachineRefused :exec
 UPDATE machines SET unavailable = $2 WHERE runner_id = $1 AND link_id = '';

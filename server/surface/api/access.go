@@ -86,7 +86,9 @@ func (a *API) authorize(r *http.Request, op operation) (caller auth.Caller, err 
 		return auth.Caller{}, unavailable("this node has more work than its database connections can take")
 	}
 	if op.access != public {
-		caller, err = a.config.Auth.Identify(r)
+		if caller, err = a.config.Auth.Identify(r); err == nil {
+			err = a.config.Quotas.AdmitRequest(r.Context(), caller.UserID)
+		}
 	} else if op.method != http.MethodGet {
 		err = a.config.Auth.CheckOrigin(r)
 	}

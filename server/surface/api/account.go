@@ -47,7 +47,6 @@ func (a *API) adminRoutes() {
 	g, s := a.group("Administration", "Settings of the whole server."), a.config.Auth
 	route(g, operation{method: http.MethodGet, path: "/admin/sign-up", id: "getSignUp", summary: "Read who may create an account", access: admin}, s.SignUp)
 	route(g, operation{method: http.MethodPut, path: "/admin/sign-up", id: "setSignUp", summary: "Set who may create an account", access: admin}, s.SetSignUp)
-	route(g, operation{method: http.MethodPost, path: "/admin/invitations", id: "invite", summary: "Create an invitation for one person", access: admin, status: http.StatusCreated}, s.Invite)
 	route(g, operation{method: http.MethodGet, path: "/admin/local-model-origins", id: "listLocalModelOrigins", summary: "List the private origins that model profiles may reach", access: admin}, a.config.Pool.LocalOrigins)
 	route(g, operation{method: http.MethodPut, path: "/admin/local-model-origins", id: "setLocalModelOrigins", summary: "Replace that list", access: admin}, a.config.Pool.SetLocalOrigins)
 }

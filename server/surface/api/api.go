@@ -20,9 +20,11 @@ import (
 	"clark/server/core/pool"
 	"clark/server/core/prefs"
 	"clark/server/core/run"
+	"clark/server/core/usage"
 	"clark/server/core/workspace"
 	"clark/server/feature/account"
 	"clark/server/feature/inbox"
+	"clark/server/feature/operator"
 	"clark/server/feature/terminal"
 	"clark/server/feature/timeline"
 	"clark/server/platform/bus"
@@ -54,6 +56,9 @@ type Config struct {
 	Push      *notice.Pusher
 	Workspace *workspace.Service
 	Terminals *terminal.Service
+
+	Operator *operator.Service
+	Quotas   *usage.Quotas
 }
 
 // API serves the operations and their OpenAPI document.
@@ -93,6 +98,9 @@ func New(config Config) *API {
 	a.signInRoutes()
 	a.accountRoutes()
 	a.adminRoutes()
+	a.peopleRoutes()
+	a.sharedModelRoutes()
+	a.usageRoutes()
 	a.conversationRoutes()
 	a.controlRoutes()
 	a.inboxRoutes()

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -23,8 +24,10 @@ import (
 	"clark/server/core/pool"
 	"clark/server/core/prefs"
 	"clark/server/core/run"
+	"clark/server/core/usage"
 	"clark/server/core/workspace"
 	"clark/server/feature/inbox"
+	"clark/server/feature/operator"
 	"clark/server/feature/terminal"
 	"clark/server/feature/timeline"
 	"clark/server/platform/locale"
@@ -51,6 +54,8 @@ type Config struct {
 	Prefs     *prefs.Service
 	Workspace *workspace.Service
 	Terminals *terminal.Service
+	Operator  *operator.Service
+	Quotas    *usage.Quotas
 }
 
 type dashboard struct {
@@ -160,6 +165,9 @@ func (d *dashboard) page(who audience, draw drawing) http.Handler {
 			return
 		} else if err != nil {
 			refusal := d.refusal(ctx, err)
+			if refusal.RetryAfter > 0 {
+				w.Header().Set("Retry-After", strconv.Itoa(refusal.RetryAfter))
+			}
 			status, content = refusal.Status, views.Problem(v.page, refusal)
 		}
 		d.send(ctx, w, status, content)
@@ -187,6 +195,9 @@ func (d *dashboard) identify(r *http.Request) (auth.Caller, error) {
 	caller, err := d.Auth.Identify(r)
 	if err == nil && caller.Kind != auth.Person {
 		return auth.Caller{}, wire.Forbidden(wire.CodePersonOnly, "the dashboard needs a passkey sign-in; tokens use the API")
+	}
+	if err == nil {
+		err = d.Quotas.AdmitRequest(r.Context(), caller.UserID)
 	}
 	return caller, err
 }

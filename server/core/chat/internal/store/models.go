@@ -17,4 +17,5 @@ type Conversation struct {
 	CreatedAt      time.Time
 	UpdatedAt      time.Time
 	ParentID       *string
+	StoredBytes    int64
 }

@@ -39,16 +39,17 @@ WITH conversation AS (
         last_sequence = last_sequence + CASE WHEN $1::boolean THEN 0 ELSE 1 END,
         turn_count = turn_count + CASE WHEN $2::text = 'user' THEN 1 ELSE 0 END,
         title = CASE WHEN title = '' THEN $3::text ELSE title END,
+        stored_bytes = stored_bytes + pg_column_size($4::json) + coalesce(pg_column_size($5::json), 0),
         message_count = message_count + 1, change_count = change_count + 1, updated_at = clock_timestamp()
-    WHERE conversations.conversation_id = $4
+    WHERE conversations.conversation_id = $6
     RETURNING last_sequence, change_count
 ), message AS (
     INSERT INTO messages (conversation_id, message_id, sequence, role, blocks, transcript, run_id, origin)
-    SELECT $4, $5, CASE WHEN NOT $1::boolean THEN last_sequence END,
-        $2, $6, $7, $8, $9
+    SELECT $6, $7, CASE WHEN NOT $1::boolean THEN last_sequence END,
+        $2, $4, $5, $8, $9
     FROM conversation
 ), draft AS (
-    DELETE FROM drafts WHERE drafts.conversation_id = $4 AND $10::boolean
+    DELETE FROM drafts WHERE drafts.conversation_id = $6 AND $10::boolean
 )
 SELECT change_count FROM conversation
 `
@@ -57,10 +58,10 @@ type AppendMessageParams struct {
 	Queued         bool
 	Role           string
 	Title          string
-	ConversationID string
-	MessageID      string
 	Blocks         json.RawMessage
 	Transcript     json.RawMessage
+	ConversationID string
+	MessageID      string
 	RunID          string
 	Origin         string
 	EndsDraft      bool
@@ -71,10 +72,10 @@ func (q *Queries) AppendMessage(ctx context.Context, arg AppendMessageParams) (i
 		arg.Queued,
 		arg.Role,
 		arg.Title,
-		arg.ConversationID,
-		arg.MessageID,
 		arg.Blocks,
 		arg.Transcript,
+		arg.ConversationID,
+		arg.MessageID,
 		arg.RunID,
 		arg.Origin,
 		arg.EndsDraft,
@@ -102,7 +103,7 @@ func (q *Queries) Checkpoint(ctx context.Context, conversationID string) (Checkp
 }
 
 const conversation = `-- name: Conversation :one
-SELECT user_id, conversation_id, title, last_sequence, message_count, turn_count, change_count, created_at, updated_at, parent_id FROM conversations WHERE conversation_id = $1
+SELECT user_id, conversation_id, title, last_sequence, message_count, turn_count, change_count, created_at, updated_at, parent_id, stored_bytes FROM conversations WHERE conversation_id = $1
 `
 
 func (q *Queries) Conversation(ctx context.Context, conversationID string) (Conversation, error) {
@@ -119,12 +120,13 @@ func (q *Queries) Conversation(ctx context.Context, conversationID string) (Conv
 		&i.CreatedAt,
 		&i.UpdatedAt,
 		&i.ParentID,
+		&i.StoredBytes,
 	)
 	return i, err
 }
 
 const conversations = `-- name: Conversations :many
-SELECT user_id, conversation_id, title, last_sequence, message_count, turn_count, change_count, created_at, updated_at, parent_id FROM conversations WHERE parent_id IS NULL AND (updated_at, conversation_id) < ($1::timestamptz, $2::text)
+SELECT user_id, conversation_id, title, last_sequence, message_count, turn_count, change_count, created_at, updated_at, parent_id, stored_bytes FROM conversations WHERE parent_id IS NULL AND (updated_at, conversation_id) < ($1::timestamptz, $2::text)
 ORDER BY updated_at DESC, conversation_id DESC LIMIT $3
 `
 
@@ -154,6 +156,7 @@ func (q *Queries) Conversations(ctx context.Context, arg ConversationsParams) ([
 			&i.CreatedAt,
 			&i.UpdatedAt,
 			&i.ParentID,
+			&i.StoredBytes,
 		); err != nil {
 			return nil, err
 		}
@@ -166,7 +169,7 @@ func (q *Queries) Conversations(ctx context.Context, arg ConversationsParams) ([
 }
 
 const createConversation = `-- name: CreateConversation :one
-INSERT INTO conversations (conversation_id, title, parent_id) VALUES ($1, $2, $3) RETURNING user_id, conversation_id, title, last_sequence, message_count, turn_count, change_count, created_at, updated_at, parent_id
+INSERT INTO conversations (conversation_id, title, parent_id) VALUES ($1, $2, $3) RETURNING user_id, conversation_id, title, last_sequence, message_count, turn_count, change_count, created_at, updated_at, parent_id, stored_bytes
 `
 
 type CreateConversationParams struct {
@@ -189,6 +192,7 @@ func (q *Queries) CreateConversation(ctx context.Context, arg CreateConversation
 		&i.CreatedAt,
 		&i.UpdatedAt,
 		&i.ParentID,
+		&i.StoredBytes,
 	)
 	return i, err
 }
@@ -447,7 +451,7 @@ func (q *Queries) QueuedMessages(ctx context.Context, conversationID string) ([]
 }
 
 const renameConversation = `-- name: RenameConversation :one
-UPDATE conversations SET title = $2, change_count = change_count + 1 WHERE conversation_id = $1 RETURNING user_id, conversation_id, title, last_sequence, message_count, turn_count, change_count, created_at, updated_at, parent_id
+UPDATE conversations SET title = $2, change_count = change_count + 1 WHERE conversation_id = $1 RETURNING user_id, conversation_id, title, last_sequence, message_count, turn_count, change_count, created_at, updated_at, parent_id, stored_bytes
 `
 
 type RenameConversationParams struct {
@@ -469,6 +473,7 @@ func (q *Queries) RenameConversation(ctx context.Context, arg RenameConversation
 		&i.CreatedAt,
 		&i.UpdatedAt,
 		&i.ParentID,
+		&i.StoredBytes,
 	)
 	return i, err
 }
@@ -512,6 +517,17 @@ type SaveDraftParams struct {
 func (q *Queries) SaveDraft(ctx context.Context, arg SaveDraftParams) error {
 	_, err := q.db.Exec(ctx, saveDraft, arg.ConversationID, arg.Draft)
 	return err
+}
+
+const storedBytes = `-- name: StoredBytes :one
+SELECT coalesce(sum(stored_bytes), 0)::bigint FROM conversations
+`
+
+func (q *Queries) StoredBytes(ctx context.Context) (int64, error) {
+	row := q.db.QueryRow(ctx, storedBytes)
+	var column_1 int64
+	err := row.Scan(&column_1)
+	return column_1, err
 }
 
 const touch = `-- name: Touch :one

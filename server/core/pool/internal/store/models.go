@@ -15,3 +15,11 @@ type ModelProfile struct {
 	Active    bool
 	CreatedAt time.Time
 }
+
+type SharedModel struct {
+	ProfileID string
+	Settings  json.RawMessage
+	SealedKey []byte
+	IsDefault bool
+	CreatedAt time.Time
+}

@@ -20,24 +20,6 @@ func (q *Queries) Activate(ctx context.Context, profileID string) (int64, error)
 	return result.RowsAffected(), nil
 }
 
-const activeProfile = `-- name: ActiveProfile :one
-SELECT user_id, profile_id, settings, sealed_key, active, created_at FROM model_profiles WHERE active
-`
-
-func (q *Queries) ActiveProfile(ctx context.Context) (ModelProfile, error) {
-	row := q.db.QueryRow(ctx, activeProfile)
-	var i ModelProfile
-	err := row.Scan(
-		&i.UserID,
-		&i.ProfileID,
-		&i.Settings,
-		&i.SealedKey,
-		&i.Active,
-		&i.CreatedAt,
-	)
-	return i, err
-}
-
 const allowLocalOrigins = `-- name: AllowLocalOrigins :exec
 INSERT INTO local_model_origins SELECT unnest($1::text[]) ON CONFLICT DO NOTHING
 `
@@ -45,6 +27,37 @@ INSERT INTO local_model_origins SELECT unnest($1::text[]) ON CONFLICT DO NOTHING
 func (q *Queries) AllowLocalOrigins(ctx context.Context, origins []string) error {
 	_, err := q.db.Exec(ctx, allowLocalOrigins, origins)
 	return err
+}
+
+const answeringProfile = `-- name: AnsweringProfile :one
+WITH candidates AS (
+    SELECT 0 AS rank, user_id, profile_id, settings, sealed_key FROM model_profiles WHERE active
+    UNION ALL
+    SELECT CASE WHEN shared.profile_id = (SELECT pick.profile_id FROM model_picks AS pick) THEN 1
+        WHEN shared.is_default THEN 2 WHEN shared.profile_id = 'operator' THEN 3 END, '', shared.profile_id, shared.settings, shared.sealed_key
+    FROM shared_models AS shared WHERE shared.profile_id <> 'operator' OR $1::boolean
+)
+SELECT user_id, profile_id, settings, sealed_key FROM candidates WHERE rank IS NOT NULL ORDER BY rank LIMIT 1
+`
+
+type AnsweringProfileRow struct {
+	UserID    string
+	ProfileID string
+	Settings  json.RawMessage
+	SealedKey []byte
+}
+
+// The person's own active profile, else their pick of the shared ones, else the default, else CLARK_MODEL.
+func (q *Queries) AnsweringProfile(ctx context.Context, hasOperator bool) (AnsweringProfileRow, error) {
+	row := q.db.QueryRow(ctx, answeringProfile, hasOperator)
+	var i AnsweringProfileRow
+	err := row.Scan(
+		&i.UserID,
+		&i.ProfileID,
+		&i.Settings,
+		&i.SealedKey,
+	)
+	return i, err
 }
 
 const createProfile = `-- name: CreateProfile :one
@@ -92,6 +105,18 @@ func (q *Queries) DeleteProfile(ctx context.Context, profileID string) (int64, e
 	return result.RowsAffected(), nil
 }
 
+const deleteSharedModel = `-- name: DeleteSharedModel :execrows
+DELETE FROM shared_models WHERE profile_id = $1
+`
+
+func (q *Queries) DeleteSharedModel(ctx context.Context, profileID string) (int64, error) {
+	result, err := q.db.Exec(ctx, deleteSharedModel, profileID)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}
+
 const keepLocalOrigins = `-- name: KeepLocalOrigins :exec
 DELETE FROM local_model_origins WHERE origin <> ALL ($1::text[])
 `
@@ -123,6 +148,33 @@ func (q *Queries) LocalOrigins(ctx context.Context) ([]string, error) {
 		return nil, err
 	}
 	return items, nil
+}
+
+const patchSharedModel = `-- name: PatchSharedModel :exec
+UPDATE shared_models SET settings = (settings::jsonb || ($1::json)::jsonb)::json WHERE profile_id = $2
+`
+
+type PatchSharedModelParams struct {
+	Patch     json.RawMessage
+	ProfileID string
+}
+
+func (q *Queries) PatchSharedModel(ctx context.Context, arg PatchSharedModelParams) error {
+	_, err := q.db.Exec(ctx, patchSharedModel, arg.Patch, arg.ProfileID)
+	return err
+}
+
+const pick = `-- name: Pick :execrows
+INSERT INTO model_picks (profile_id) SELECT shared.profile_id FROM shared_models AS shared WHERE shared.profile_id = $1
+ON CONFLICT (user_id) DO UPDATE SET profile_id = excluded.profile_id
+`
+
+func (q *Queries) Pick(ctx context.Context, profileID string) (int64, error) {
+	result, err := q.db.Exec(ctx, pick, profileID)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
 }
 
 const profile = `-- name: Profile :one
@@ -174,6 +226,87 @@ func (q *Queries) Profiles(ctx context.Context) ([]ModelProfile, error) {
 	return items, nil
 }
 
+const setDefaultModel = `-- name: SetDefaultModel :exec
+UPDATE shared_models SET is_default = (profile_id = $1)
+`
+
+func (q *Queries) SetDefaultModel(ctx context.Context, profileID string) error {
+	_, err := q.db.Exec(ctx, setDefaultModel, profileID)
+	return err
+}
+
+const shareModel = `-- name: ShareModel :execrows
+INSERT INTO shared_models (profile_id, settings, sealed_key)
+SELECT $1, $2, $3 WHERE (SELECT count(*) FROM shared_models AS other WHERE other.profile_id <> 'operator') < $4::bigint
+`
+
+type ShareModelParams struct {
+	ProfileID string
+	Settings  json.RawMessage
+	SealedKey []byte
+	Most      int64
+}
+
+func (q *Queries) ShareModel(ctx context.Context, arg ShareModelParams) (int64, error) {
+	result, err := q.db.Exec(ctx, shareModel,
+		arg.ProfileID,
+		arg.Settings,
+		arg.SealedKey,
+		arg.Most,
+	)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
+}
+
+const sharedModel = `-- name: SharedModel :one
+SELECT profile_id, settings, sealed_key, is_default, created_at FROM shared_models WHERE profile_id = $1
+`
+
+func (q *Queries) SharedModel(ctx context.Context, profileID string) (SharedModel, error) {
+	row := q.db.QueryRow(ctx, sharedModel, profileID)
+	var i SharedModel
+	err := row.Scan(
+		&i.ProfileID,
+		&i.Settings,
+		&i.SealedKey,
+		&i.IsDefault,
+		&i.CreatedAt,
+	)
+	return i, err
+}
+
+const sharedModels = `-- name: SharedModels :many
+SELECT profile_id, settings, sealed_key, is_default, created_at FROM shared_models ORDER BY created_at
+`
+
+func (q *Queries) SharedModels(ctx context.Context) ([]SharedModel, error) {
+	rows, err := q.db.Query(ctx, sharedModels)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []SharedModel
+	for rows.Next() {
+		var i SharedModel
+		if err := rows.Scan(
+			&i.ProfileID,
+			&i.Settings,
+			&i.SealedKey,
+			&i.IsDefault,
+			&i.CreatedAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const updateProfile = `-- name: UpdateProfile :one
 UPDATE model_profiles SET settings = $2, sealed_key = $3 WHERE profile_id = $1 RETURNING user_id, profile_id, settings, sealed_key, active, created_at
 `
@@ -196,4 +329,19 @@ func (q *Queries) UpdateProfile(ctx context.Context, arg UpdateProfileParams) (M
 		&i.CreatedAt,
 	)
 	return i, err
+}
+
+const updateSharedModel = `-- name: UpdateSharedModel :exec
+UPDATE shared_models SET settings = $2, sealed_key = $3 WHERE profile_id = $1
+`
+
+type UpdateSharedModelParams struct {
+	ProfileID string
+	Settings  json.RawMessage
+	SealedKey []byte
+}
+
+func (q *Queries) UpdateSharedModel(ctx context.Context, arg UpdateSharedModelParams) error {
+	_, err := q.db.Exec(ctx, updateSharedModel, arg.ProfileID, arg.Settings, arg.SealedKey)
+	return err
 }

@@ -701,3 +701,25 @@ func (q *Queries) Wake(ctx context.Context, runID string) (Run, error) {
 	)
 	return i, err
 }
+
+const working = `-- name: Working :one
+SELECT count(*) FROM runs WHERE status IN ('ready', 'running')
+`
+
+func (q *Queries) Working(ctx context.Context) (int64, error) {
+	row := q.db.QueryRow(ctx, working)
+	var count int64
+	err := row.Scan(&count)
+	return count, err
+}
+
+const workingWithin = `-- name: WorkingWithin :one
+SELECT working_runs_within($1::bigint)::boolean
+`
+
+func (q *Queries) WorkingWithin(ctx context.Context, most int64) (bool, error) {
+	row := q.db.QueryRow(ctx, workingWithin, most)
+	var column_1 bool
+	err := row.Scan(&column_1)
+	return column_1, err
+}

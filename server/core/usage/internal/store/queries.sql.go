@@ -5,7 +5,76 @@ package store
 
 import (
 	"context"
+	"encoding/json"
+
+	"github.com/jackc/pgx/v5/pgtype"
 )
+
+const lines = `-- name: Lines :many
+WITH sums AS (
+    SELECT (CASE $1::text WHEN 'day' THEN to_char(day, 'YYYY-MM-DD') WHEN 'model' THEN model ELSE user_id END)::text AS key,
+        sum(calls)::bigint AS calls, sum(unpriced_calls)::bigint AS unpriced_calls,
+        sum(input_tokens)::bigint AS input_tokens, sum(output_tokens)::bigint AS output_tokens, sum(priced_cost)::float8 AS priced_cost
+    FROM usage_days
+    WHERE day >= $3::date AND day <= $4::date AND ($5::text = '' OR shared = ($5::text = 'shared'))
+    GROUP BY 1
+)
+SELECT sums.key, sums.calls, sums.unpriced_calls, sums.input_tokens, sums.output_tokens, sums.priced_cost, coalesce((SELECT users.name FROM users WHERE users.user_id = sums.key AND $1::text = 'person'), '')::text AS name
+FROM sums ORDER BY priced_cost DESC, input_tokens + output_tokens DESC, key LIMIT $2
+`
+
+type LinesParams struct {
+	SplitBy  string
+	Size     int32
+	FirstDay pgtype.Date
+	LastDay  pgtype.Date
+	Payer    string
+}
+
+type LinesRow struct {
+	Key           string
+	Calls         int64
+	UnpricedCalls int64
+	InputTokens   int64
+	OutputTokens  int64
+	PricedCost    float64
+	Name          string
+}
+
+// Run as one person, or across tenants.
+func (q *Queries) Lines(ctx context.Context, arg LinesParams) ([]LinesRow, error) {
+	rows, err := q.db.Query(ctx, lines,
+		arg.SplitBy,
+		arg.Size,
+		arg.FirstDay,
+		arg.LastDay,
+		arg.Payer,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []LinesRow
+	for rows.Next() {
+		var i LinesRow
+		if err := rows.Scan(
+			&i.Key,
+			&i.Calls,
+			&i.UnpricedCalls,
+			&i.InputTokens,
+			&i.OutputTokens,
+			&i.PricedCost,
+			&i.Name,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
 
 const ofRun = `-- name: OfRun :one
 SELECT count(*) AS calls, count(cost) AS priced, coalesce(sum(cost), 0)::float8 AS cost,
@@ -34,13 +103,42 @@ func (q *Queries) OfRun(ctx context.Context, runID string) (OfRunRow, error) {
 	return i, err
 }
 
+const quotas = `-- name: Quotas :one
+SELECT quotas AS defaults, coalesce((SELECT own.quotas FROM personal_quotas AS own), '{}')::json AS personal FROM default_quotas
+`
+
+type QuotasRow struct {
+	Defaults json.RawMessage
+	Personal json.RawMessage
+}
+
+func (q *Queries) Quotas(ctx context.Context) (QuotasRow, error) {
+	row := q.db.QueryRow(ctx, quotas)
+	var i QuotasRow
+	err := row.Scan(&i.Defaults, &i.Personal)
+	return i, err
+}
+
 const record = `-- name: Record :exec
-INSERT INTO model_usage (usage_id, run_id, profile_id, model, input_tokens, output_tokens,
-    cache_read_tokens, cache_write_tokens, estimated, cost)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
+WITH one AS (
+    INSERT INTO model_usage (usage_id, run_id, profile_id, model, input_tokens, output_tokens,
+        cache_read_tokens, cache_write_tokens, estimated, cost)
+    VALUES ($2, $3, $4, $5, $6, $7,
+        $8, $9, $10, $11)
+    RETURNING created_at, model, input_tokens, output_tokens, cost
+)
+INSERT INTO usage_days AS known (day, model, shared, calls, unpriced_calls, input_tokens, output_tokens, priced_cost)
+SELECT (one.created_at AT TIME ZONE 'UTC')::date, one.model, $1::boolean, 1, (one.cost IS NULL)::integer,
+    one.input_tokens, one.output_tokens, coalesce(one.cost, 0)
+FROM one
+ON CONFLICT (user_id, day, model, shared) DO UPDATE SET
+    calls = known.calls + 1, unpriced_calls = known.unpriced_calls + excluded.unpriced_calls,
+    input_tokens = known.input_tokens + excluded.input_tokens, output_tokens = known.output_tokens + excluded.output_tokens,
+    priced_cost = known.priced_cost + excluded.priced_cost
 `
 
 type RecordParams struct {
+	Shared           bool
 	UsageID          string
 	RunID            string
 	ProfileID        string
@@ -55,6 +153,7 @@ type RecordParams struct {
 
 func (q *Queries) Record(ctx context.Context, arg RecordParams) error {
 	_, err := q.db.Exec(ctx, record,
+		arg.Shared,
 		arg.UsageID,
 		arg.RunID,
 		arg.ProfileID,
@@ -67,4 +166,50 @@ func (q *Queries) Record(ctx context.Context, arg RecordParams) error {
 		arg.Cost,
 	)
 	return err
+}
+
+const setDefaultQuotas = `-- name: SetDefaultQuotas :exec
+UPDATE default_quotas SET quotas = $1
+`
+
+func (q *Queries) SetDefaultQuotas(ctx context.Context, quotas json.RawMessage) error {
+	_, err := q.db.Exec(ctx, setDefaultQuotas, quotas)
+	return err
+}
+
+const setPersonalQuotas = `-- name: SetPersonalQuotas :exec
+INSERT INTO personal_quotas (quotas) VALUES ($1) ON CONFLICT (user_id) DO UPDATE SET quotas = excluded.quotas
+`
+
+func (q *Queries) SetPersonalQuotas(ctx context.Context, quotas json.RawMessage) error {
+	_, err := q.db.Exec(ctx, setPersonalQuotas, quotas)
+	return err
+}
+
+const sharedSince = `-- name: SharedSince :one
+SELECT coalesce(sum(calls), 0)::bigint AS calls, coalesce(sum(unpriced_calls), 0)::bigint AS unpriced_calls,
+    coalesce(sum(input_tokens), 0)::bigint AS input_tokens, coalesce(sum(output_tokens), 0)::bigint AS output_tokens,
+    coalesce(sum(priced_cost), 0)::float8 AS priced_cost
+FROM usage_days WHERE shared AND day >= $1
+`
+
+type SharedSinceRow struct {
+	Calls         int64
+	UnpricedCalls int64
+	InputTokens   int64
+	OutputTokens  int64
+	PricedCost    float64
+}
+
+func (q *Queries) SharedSince(ctx context.Context, day pgtype.Date) (SharedSinceRow, error) {
+	row := q.db.QueryRow(ctx, sharedSince, day)
+	var i SharedSinceRow
+	err := row.Scan(
+		&i.Calls,
+		&i.UnpricedCalls,
+		&i.InputTokens,
+		&i.OutputTokens,
+		&i.PricedCost,
+	)
+	return i, err
 }

@@ -384,7 +384,7 @@ func (q *Queries) LinkHostedRunner(ctx context.Context, arg LinkHostedRunnerPara
 
 const linkMachine = `-- name: LinkMachine :execrows
 UPDATE machines SET link_id = $2, node_url = $3, unavailable = $4, warnings = $5, roots = $7, seen_at = now()
-WHERE runner_id = $1 AND secret_hash = $6
+WHERE runner_id = $1 AND secret_hash = $6 AND EXISTS (SELECT FROM users WHERE suspended_at IS NULL)
 `
 
 type LinkMachineParams struct {
@@ -435,6 +435,38 @@ func (q *Queries) Machine(ctx context.Context, runnerID string) (Machine, error)
 		&i.NodeUrl,
 		&i.SeenAt,
 		&i.CreatedAt,
+	)
+	return i, err
+}
+
+const machineAndOwnerBySecret = `-- name: MachineAndOwnerBySecret :one
+SELECT machines.user_id, machines.runner_id, machines.name, machines.hostname, machines.os, machines.secret_hash, machines.confirmed_roots, machines.roots, machines.unavailable, machines.warnings, machines.link_id, machines.node_url, machines.seen_at, machines.created_at, suspended_at FROM machines JOIN users USING (user_id) WHERE secret_hash = $1
+`
+
+type MachineAndOwnerBySecretRow struct {
+	Machine     Machine
+	SuspendedAt *time.Time
+}
+
+func (q *Queries) MachineAndOwnerBySecret(ctx context.Context, secretHash []byte) (MachineAndOwnerBySecretRow, error) {
+	row := q.db.QueryRow(ctx, machineAndOwnerBySecret, secretHash)
+	var i MachineAndOwnerBySecretRow
+	err := row.Scan(
+		&i.Machine.UserID,
+		&i.Machine.RunnerID,
+		&i.Machine.Name,
+		&i.Machine.Hostname,
+		&i.Machine.Os,
+		&i.Machine.SecretHash,
+		&i.Machine.ConfirmedRoots,
+		&i.Machine.Roots,
+		&i.Machine.Unavailable,
+		&i.Machine.Warnings,
+		&i.Machine.LinkID,
+		&i.Machine.NodeUrl,
+		&i.Machine.SeenAt,
+		&i.Machine.CreatedAt,
+		&i.SuspendedAt,
 	)
 	return i, err
 }
@@ -899,6 +931,45 @@ type UnlinkMachineParams struct {
 func (q *Queries) UnlinkMachine(ctx context.Context, arg UnlinkMachineParams) error {
 	_, err := q.db.Exec(ctx, unlinkMachine, arg.RunnerID, arg.LinkID)
 	return err
+}
+
+const unlinkMachines = `-- name: UnlinkMachines :many
+UPDATE machines SET link_id = '' WHERE link_id <> '' RETURNING user_id, runner_id, name, hostname, os, secret_hash, confirmed_roots, roots, unavailable, warnings, link_id, node_url, seen_at, created_at
+`
+
+func (q *Queries) UnlinkMachines(ctx context.Context) ([]Machine, error) {
+	rows, err := q.db.Query(ctx, unlinkMachines)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []Machine
+	for rows.Next() {
+		var i Machine
+		if err := rows.Scan(
+			&i.UserID,
+			&i.RunnerID,
+			&i.Name,
+			&i.Hostname,
+			&i.Os,
+			&i.SecretHash,
+			&i.ConfirmedRoots,
+			&i.Roots,
+			&i.Unavailable,
+			&i.Warnings,
+			&i.LinkID,
+			&i.NodeUrl,
+			&i.SeenAt,
+			&i.CreatedAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const workspaceRunner = `-- name: WorkspaceRunner :one
