@@ -52,18 +52,19 @@ var sidebarLinks = []link{
 	{path: FilesPath, label: "files.title", icon: "folder"},
 	{path: AuditPath, label: "audit.title", icon: "shield"},
 	{path: SettingsPath, label: "shell.settings", icon: "settings"},
+	{path: AdminPath, label: "admin.title", icon: "people", adminOnly: true},
 	{path: ManualPath, label: "shell.manual", icon: "book"},
 }
 
 var settingsTabs = []link{
 	{path: modelsPath, label: "models.title"},
+	{path: SettingsPath + "usage", label: "usage.title"},
 	{path: SettingsPath + "control", label: "control.title"},
 	{path: wire.MachinesPath, label: "machines.title"},
 	{path: notificationsPath, label: "notify.title"},
 	{path: SettingsPath + "security", label: "security.title"},
 	{path: SettingsPath + "tokens", label: "tokens.title"},
 	{path: SettingsPath + "appearance", label: "appearance.title"},
-	{path: SettingsPath + "server", label: "server.title", adminOnly: true},
 }
 
 func (p Page) shows(l link) bool { return !l.adminOnly || p.Account.Admin }
@@ -115,6 +116,7 @@ var icons = map[string]string{
 	"key":      "M11 12a4 4 0 1 1-8 0 4 4 0 0 1 8 0h10v4m-4-4v3",
 	"lock":     "M5 11h14v9H5zM8 11V8a4 4 0 0 1 8 0v3",
 	"menu":     "M4 7h16M4 12h16M4 17h10",
+	"people":   "M12.5 8a3.5 3.5 0 1 1-7 0 3.5 3.5 0 0 1 7 0M3 20a6 6 0 0 1 12 0M16 4.8a3.5 3.5 0 0 1 0 6.4M18 14.8a6 6 0 0 1 3 5.2",
 	"plus":     "M12 5v14M5 12h14",
 	"pulse":    "M3 12h4l3-7 4 14 3-7h4",
 	"retry":    "M19.5 13A7.6 7.6 0 1 1 18 7.5L20 10m0-5v5h-5",
