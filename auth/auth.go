@@ -85,9 +85,18 @@ func Install(ctx context.Context, database *db.DB, keys *vault.Vault) (Installat
 	if err != nil {
 		return Installation{}, fmt.Errorf("read the installation: %w", err)
 	}
-	if row.KeyFingerprint != keys.Fingerprint() {
+	if !keys.Has(row.KeyFingerprint) {
 		return Installation{}, errors.New("the secret key is not the one that this database was set up with: " +
 			"set CLARK_SECRET_KEY to the key of the first server (secret.key in its data directory)")
+	}
+	if row.KeyFingerprint != keys.Fingerprint() { // From here on, a stored value may be under either.
+		if row, err = queries.BeginRotation(ctx, keys.Fingerprint()); err != nil {
+			return Installation{}, fmt.Errorf("record the new key: %w", err)
+		}
+	}
+	if row.NextKeyFingerprint != nil && !keys.Has(*row.NextKeyFingerprint) {
+		return Installation{}, errors.New("a rotation of the secret key is under way, and needs both keys: " +
+			"set CLARK_SECRET_KEY to the new one and CLARK_SECRET_KEY_OLD to the old one, then run clark admin key rotate")
 	}
 	return Installation{ID: row.InstallationID, Fingerprint: row.KeyFingerprint, CreatedAt: row.CreatedAt}, nil
 }

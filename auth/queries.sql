@@ -4,6 +4,9 @@ INSERT INTO installation (installation_id, key_fingerprint) VALUES ($1, $2) ON C
 -- name: Installation :one
 SELECT * FROM installation;
 
+-- name: BeginRotation :one
+UPDATE installation SET next_key_fingerprint = coalesce(next_key_fingerprint, @fingerprint::text) RETURNING *;
+
 -- name: SetSignUp :exec
 UPDATE installation SET sign_up = $1;
 

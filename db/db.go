@@ -42,15 +42,12 @@ type DB struct {
 
 // Open migrates the database at url and connects to it.
 func Open(ctx context.Context, url string) (*DB, error) {
-	config, err := pgxpool.ParseConfig(url)
+	config, err := parseURL(url)
 	if err != nil {
-		return nil, fmt.Errorf("read the database URL: %w", err)
-	}
-	if err := migrate(ctx, config.Copy()); err != nil {
 		return nil, err
 	}
-	if !strings.Contains(url, "pool_max_conns") {
-		config.MaxConns = defaultConnections
+	if err := migrate(ctx, config.Copy(), KnownSchema()); err != nil {
+		return nil, err
 	}
 	config.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
 		readTimesAsUTC(conn)
@@ -59,6 +56,17 @@ func Open(ctx context.Context, url string) (*DB, error) {
 		return err
 	}
 	return connect(ctx, config)
+}
+
+func parseURL(url string) (*pgxpool.Config, error) {
+	config, err := pgxpool.ParseConfig(url)
+	if err != nil {
+		return nil, fmt.Errorf("read the database URL: %w", err)
+	}
+	if !strings.Contains(url, "pool_max_conns") {
+		config.MaxConns = defaultConnections
+	}
+	return config, nil
 }
 
 func connect(ctx context.Context, config *pgxpool.Config) (*DB, error) {

@@ -40,6 +40,8 @@ var sharedTables = map[string]string{
 	"invitations":         "for people who have no account yet",
 	"local_model_origins": "an administrator's setting for everyone",
 	"node_leases":         "about nodes",
+	"node_keys":           "about nodes",
+	"retention":           "an administrator's setting for everyone",
 	"push_key":            "the server's own identity to push services",
 }
 

@@ -54,7 +54,7 @@ BEGIN
 	END LOOP;
 END $$`
 
-func migrate(ctx context.Context, config *pgxpool.Config) error {
+func migrate(ctx context.Context, config *pgxpool.Config, upTo int64) error {
 	conn, err := pgx.ConnectConfig(ctx, config.ConnConfig)
 	if err != nil {
 		return fmt.Errorf("connect to Postgres: %w", err)
@@ -75,7 +75,7 @@ func migrate(ctx context.Context, config *pgxpool.Config) error {
 		return fmt.Errorf("connect to Postgres: %w", err)
 	}
 	defer pool.Close()
-	if err := migrateSchema(ctx, pool); err != nil {
+	if err := migrateSchema(ctx, pool, upTo); err != nil {
 		return err
 	}
 	if err := migrateJobQueue(ctx, pool); err != nil {
@@ -84,7 +84,7 @@ func migrate(ctx context.Context, config *pgxpool.Config) error {
 	return nil
 }
 
-func migrateSchema(ctx context.Context, pool *pgxpool.Pool) error {
+func migrateSchema(ctx context.Context, pool *pgxpool.Pool, upTo int64) error {
 	files, err := fs.Sub(migrations, "migrations")
 	if err != nil {
 		return err
@@ -101,10 +101,20 @@ func migrateSchema(ctx context.Context, pool *pgxpool.Pool) error {
 	if stored > known {
 		return fmt.Errorf("the database has schema %d and this release knows only %d: run a newer release of Clark", stored, known)
 	}
-	if _, err := provider.Up(ctx); err != nil {
+	if _, err := provider.UpTo(ctx, upTo); err != nil {
 		return fmt.Errorf("migrate the database: %w", err)
 	}
 	return nil
+}
+
+// KnownSchema is the version to which this release migrates.
+func KnownSchema() (version int64) {
+	files, _ := migrations.ReadDir("migrations") // They are embedded.
+	for _, file := range files {
+		number, _ := goose.NumericComponent(file.Name())
+		version = max(version, number)
+	}
+	return version
 }
 
 func migrateJobQueue(ctx context.Context, pool *pgxpool.Pool) error {

@@ -54,3 +54,7 @@ sql:
   - <<: *package
     queries: ../server/core/workspace/queries.sql
     gen: { go: { <<: *go, out: ../server/core/workspace/internal/store } }
+
+  - <<: *package
+    queries: ../server/feature/upkeep/queries.sql
+    gen: { go: { <<: *go, out: ../server/feature/upkeep/internal/store } }

@@ -54,6 +54,8 @@ var accessCases = map[string]accessCase{
 	"createToken":          {access: "person"},
 	"revokeToken":          {access: "person"},
 
+	"getRetention":          {access: "admin"},
+	"setRetention":          {access: "admin"},
 	"getSignUp":             {access: "admin"},
 	"setSignUp":             {access: "admin"},
 	"invite":                {access: "admin"},

@@ -23,6 +23,7 @@ import (
 	"clark/server/feature/operator"
 	"clark/server/feature/terminal"
 	"clark/server/feature/timeline"
+	"clark/server/feature/upkeep"
 	"clark/server/platform/bus"
 	"clark/server/platform/egress"
 	"clark/server/runner"
@@ -43,6 +44,7 @@ type node struct {
 
 	workspaces *workspace.Service
 	operator   *operator.Service
+	upkeep     *upkeep.Service
 }
 
 // assemble builds every part, from the lowest floor up. It starts nothing.
@@ -54,7 +56,7 @@ func assemble(config Config, s *stores, messages *bus.Bus, origin string, stoppi
 	guard := egress.Guard{Allowed: config.AllowPrivate}
 	quotas := usage.NewQuotas(s.db, messages, config.Limits)
 	models, err := pool.New(pool.Config{
-		DB: s.db, Vault: s.vault, Guard: guard, Quotas: quotas, Providers: providers, Operator: config.Model,
+		DB: s.db, Vault: s.vault, Guard: guard, Quotas: quotas, Providers: meteredProviders(config.metrics), Operator: config.Model,
 	})
 	if err != nil {
 		return nil, err
@@ -90,12 +92,13 @@ func assemble(config Config, s *stores, messages *bus.Bus, origin string, stoppi
 		DB: s.db, Vault: s.vault, Guard: guard, Log: config.Log, Origin: origin, Item: inboxes.Item,
 	})
 	administration := operator.New(operator.Config{DB: s.db, Log: config.Log, Auth: accounts, Quotas: quotas, Runs: runs, Workspace: workspaces})
+	caretaker := upkeep.New(s.db, s.vault)
 
 	gateway := api.New(api.Config{
 		Log: config.Log, DB: s.db, Bus: messages, Version: Version(), Installation: s.installation, Stopping: stopping,
 		Auth: accounts, Account: account.New(s.db, accounts, runs, workspaces), Chat: chats, Pool: models, Runs: runs, Timeline: timelines,
 		Gate: effects, Prefs: preferences,
-		Inbox: inboxes, Controls: controls, Push: pushes,
+		Inbox: inboxes, Controls: controls, Push: pushes, Upkeep: caretaker,
 		Workspace: workspaces,
 		Terminals: terminals,
 		Operator:  administration, Quotas: quotas,
@@ -127,6 +130,6 @@ func assemble(config Config, s *stores, messages *bus.Bus, origin string, stoppi
 	return &node{
 		auth: accounts, runs: runs, kinds: map[string]run.Work{agent.Kind: clark.Work, agent.BackgroundKind: clark.Work},
 		pushes: pushes, handler: front(mux, config.TrustedProxies, origin),
-		workspaces: workspaces, operator: administration,
+		workspaces: workspaces, operator: administration, upkeep: caretaker,
 	}, nil
 }

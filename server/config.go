@@ -17,6 +17,7 @@ import (
 	"clark/server/core/pool"
 	"clark/server/platform/egress"
 	"clark/server/platform/sandbox"
+	"clark/server/platform/telemetry"
 	"clark/server/wire"
 )
 
@@ -37,6 +38,8 @@ type Config struct {
 	RedisURL string
 	// SecretKey is 32 bytes in hex. Empty keeps one in DataDir.
 	SecretKey string
+	// OldSecretKey also opens stored secrets, during a rotation.
+	OldSecretKey string
 
 	// Model answers those who have none of their own. Nil means none.
 	Model *pool.OperatorModel
@@ -62,11 +65,18 @@ type Config struct {
 	Log *slog.Logger
 	// Progress is told of a download before it starts. Nil discards it.
 	Progress io.Writer
+	// MetricsListen is a host and port for Prometheus. Empty keeps no metrics.
+	MetricsListen string
+
+	metrics *telemetry.Metrics
 }
 
 func (c Config) withDefaults() Config {
 	c.Listen = cmp.Or(c.Listen, DefaultListen)
-	c.Log = cmp.Or(c.Log, slog.New(slog.DiscardHandler))
+	c.Log = telemetry.WithRequestIDs(cmp.Or(c.Log, slog.New(slog.DiscardHandler)))
+	if c.MetricsListen != "" {
+		c.metrics = telemetry.NewMetrics()
+	}
 	c.Budget = agent.Budget{
 		Steps:  cmp.Or(c.Budget.Steps, agent.DefaultBudget.Steps),
 		Tokens: cmp.Or(c.Budget.Tokens, agent.DefaultBudget.Tokens),

@@ -7,6 +7,7 @@ import (
 	"clark/server/core/usage"
 	"clark/server/core/workspace"
 	"clark/server/feature/operator"
+	"clark/server/feature/upkeep"
 	"clark/server/platform/bus"
 )
 
@@ -17,6 +18,7 @@ type Console struct {
 	Models   *pool.Pool
 	Operator *operator.Service
 	Quotas   *usage.Quotas
+	Upkeep   *upkeep.Service
 }
 
 // newConsole builds the parts without starting any. Its bus reaches no node: they find
@@ -39,7 +41,7 @@ func newConsole(config Config, s *stores, origin string) (Console, error) {
 	workspaces := workspace.New(workspace.Config{DB: s.db, Vault: s.vault, Auth: accounts, Log: config.Log})
 	s.closers = append(s.closers, func() error { workspaces.Close(); return nil })
 	return Console{
-		Accounts: accounts, Fleet: workspace.NewFleet(s.db, s.vault), Models: models, Quotas: quotas,
+		Accounts: accounts, Fleet: workspace.NewFleet(s.db, s.vault), Models: models, Quotas: quotas, Upkeep: upkeep.New(s.db, s.vault),
 		Operator: operator.New(operator.Config{DB: s.db, Log: config.Log, Auth: accounts, Quotas: quotas, Runs: runs, Workspace: workspaces}),
 	}, nil
 }

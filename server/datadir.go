@@ -19,12 +19,14 @@ import (
 type dataDir string
 
 const (
-	lockFile     = "lock"
-	keyFile      = "secret.key"
-	identityFile = "identity.json"
-	addressFile  = "public-url" // So that `clark admin` makes links for the running server.
-	runnerFile   = "runner-id"  // Ties the workspaces in this directory to their rows.
-	postgresDir  = "postgres"
+	lockFile      = "lock"
+	keyFile       = "secret.key"
+	oldKeyFile    = "secret.key.old" // Only while a rotation is under way.
+	identityFile  = "identity.json"
+	addressFile   = "public-url" // So that `clark admin` makes links for the running server.
+	runnerFile    = "runner-id"  // Ties the workspaces in this directory to their rows.
+	workspacesDir = "workspaces"
+	postgresDir   = "postgres"
 )
 
 var errInUse = errors.New("another Clark is using the data directory")
@@ -53,8 +55,27 @@ func (d dataDir) lock() (*os.File, error) {
 	return nil, fmt.Errorf("lock the data directory: %w", err)
 }
 
-// vault opens the given key, else the directory's, which create allows making.
-func (d dataDir) vault(given string, create bool) (*vault.Vault, error) {
+// vault opens config's key, else the directory's, which create allows making. It adds
+// the old key of a rotation.
+func (d dataDir) vault(config Config, create bool) (*vault.Vault, error) {
+	keys, err := d.sealingKey(config.SecretKey, create)
+	if err != nil {
+		return nil, err
+	}
+	old, source := config.OldSecretKey, "CLARK_SECRET_KEY_OLD"
+	if stored, err := os.ReadFile(d.path(oldKeyFile)); err == nil && old == "" && config.SecretKey == "" {
+		old, source = string(stored), d.path(oldKeyFile)
+	}
+	if old == "" {
+		return keys, nil
+	}
+	if keys, err = keys.With(old); err != nil {
+		return nil, fmt.Errorf("%s: %w", source, err)
+	}
+	return keys, nil
+}
+
+func (d dataDir) sealingKey(given string, create bool) (*vault.Vault, error) {
 	if given != "" {
 		return vault.New(given)
 	}
@@ -63,9 +84,7 @@ func (d dataDir) vault(given string, create bool) (*vault.Vault, error) {
 		if !create {
 			return nil, fmt.Errorf("no server has run in %s: start one, or give the server's --data-dir or CLARK_SECRET_KEY", d)
 		}
-		key := make([]byte, vault.KeySize)
-		rand.Read(key)
-		stored = []byte(hex.EncodeToString(key) + "\n")
+		stored = newKey()
 		err = d.write(keyFile, stored)
 	}
 	if err != nil {
@@ -76,6 +95,12 @@ func (d dataDir) vault(given string, create bool) (*vault.Vault, error) {
 		return nil, fmt.Errorf("%s: %w", d.path(keyFile), err)
 	}
 	return keys, nil
+}
+
+func newKey() []byte {
+	key := make([]byte, vault.KeySize)
+	rand.Read(key)
+	return []byte(hex.EncodeToString(key) + "\n")
 }
 
 // runnerID returns the id of the runner that keeps this directory's workspaces.
@@ -111,5 +136,12 @@ func (d dataDir) write(name string, content []byte) error {
 	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
 		return err
 	}
-	return os.Rename(file.Name(), d.path(name))
+	if err := os.Rename(file.Name(), d.path(name)); err != nil {
+		return err
+	}
+	dir, err := os.Open(string(d))
+	if err != nil {
+		return err
+	}
+	return errors.Join(dir.Sync(), dir.Close())
 }

@@ -30,6 +30,8 @@ type Started struct {
 	Address  string // Where it listens.
 	Origin   string // The public URL.
 	EnrolURL string // Set while the operator has no passkey.
+	// MetricsAddress is where metrics are served, if they are.
+	MetricsAddress string
 	// Sandbox is what the built-in runner found when it tried one.
 	Sandbox runner.Info
 }
@@ -57,7 +59,7 @@ func Serve(ctx context.Context, config Config, started func(Started)) (err error
 	if config.AdvertiseURL, err = config.advertiseURL(info.Address); err != nil {
 		return err
 	}
-	if s.vault, err = dir.vault(config.SecretKey, true); err != nil {
+	if s.vault, err = dir.vault(config, true); err != nil {
 		return err
 	}
 	if err := s.open(ctx, config, config.DatabaseURL); err != nil {
@@ -75,6 +77,17 @@ func Serve(ctx context.Context, config Config, started func(Started)) (err error
 		return err
 	}
 	defer n.workspaces.Close()
+	n.observe(config, s.db, messages)
+	var stopMetrics func()
+	if info.MetricsAddress, stopMetrics, err = serveMetrics(ctx, config); err != nil {
+		return err
+	}
+	defer stopMetrics()
+	stopUpkeep, err := n.upkeep.Start(ctx, config.Log)
+	if err != nil {
+		return err
+	}
+	defer stopUpkeep()
 	if !config.NoRunner {
 		var stopRunner func() error
 		if info.Sandbox, stopRunner, err = startRunner(ctx, config, n.workspaces); err != nil {

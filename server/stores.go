@@ -26,11 +26,9 @@ type stores struct {
 // open connects to the database at url, or with none, starts the private one.
 func (s *stores) open(ctx context.Context, config Config, url string) (err error) {
 	if url == "" {
-		s.postgres, err = private.Start(ctx, private.Config{Dir: dataDir(config.DataDir).path(postgresDir), Progress: config.Progress})
-		if err != nil {
+		if url, err = s.startPrivate(ctx, config); err != nil {
 			return err
 		}
-		url, s.closers = s.postgres.URL(), append(s.closers, s.postgres.Stop)
 	}
 	if s.db, err = db.Open(ctx, url); err != nil {
 		return err
@@ -38,6 +36,27 @@ func (s *stores) open(ctx context.Context, config Config, url string) (err error
 	s.closers = append(s.closers, func() error { s.db.Close(); return nil })
 	s.installation, err = auth.Install(ctx, s.db, s.vault)
 	return err
+}
+
+func (s *stores) startPrivate(ctx context.Context, config Config) (url string, err error) {
+	s.postgres, err = private.Start(ctx, private.Config{Dir: dataDir(config.DataDir).path(postgresDir), Progress: config.Progress})
+	if err != nil {
+		return "", err
+	}
+	s.closers = append(s.closers, s.postgres.Stop)
+	return s.postgres.URL(), nil
+}
+
+// locate returns the URL of a server's database. If that is private and no server
+// runs it, it starts it.
+func (s *stores) locate(ctx context.Context, config Config) (string, error) {
+	if config.DatabaseURL != "" {
+		return config.DatabaseURL, nil
+	}
+	if url, err := s.findPrivate(ctx, dataDir(config.DataDir)); url != "" || err != nil {
+		return url, err
+	}
+	return s.startPrivate(ctx, config)
 }
 
 func (s *stores) close() (err error) {
@@ -52,7 +71,7 @@ func (s *stores) close() (err error) {
 func Administer(ctx context.Context, config Config, fn func(Console) error) (err error) {
 	dir, s := dataDir(config.DataDir), &stores{}
 	defer func() { err = errors.Join(err, s.close()) }()
-	if s.vault, err = dir.vault(config.SecretKey, false); err != nil {
+	if s.vault, err = dir.vault(config, false); err != nil {
 		return err
 	}
 	if last, err := os.ReadFile(dir.path(addressFile)); err == nil && config.PublicURL == "" && config.Listen == "" {
@@ -63,11 +82,9 @@ func Administer(ctx context.Context, config Config, fn func(Console) error) (err
 	if err != nil {
 		return err
 	}
-	url := config.DatabaseURL
-	if url == "" {
-		if url, err = s.findPrivate(ctx, dir); err != nil {
-			return err
-		}
+	url, err := s.locate(ctx, config)
+	if err != nil {
+		return err
 	}
 	if err := s.open(ctx, config, url); err != nil {
 		return err

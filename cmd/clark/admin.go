@@ -32,6 +32,7 @@ func adminCommand() *cobra.Command {
 	signUp := a.command("sign-up [invite|open|closed]", "Show or set who may create an account", cobra.MaximumNArgs(1), setSignUp)
 	signUp.ValidArgs = []string{string(wire.SignUpByInvitation), string(wire.SignUpOpen), string(wire.SignUpClosed)}
 	cmd.AddCommand(a.userCommands(), a.inviteCommands(), signUp, a.modelCommands(), a.quotaCommands(), a.usageCommand(), a.runnerCommands())
+	cmd.AddCommand(a.retentionCommand(), a.keyCommands(), a.backupCommand(), a.restoreCommand())
 	return cmd
 }
 

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"log/slog"
 	"net/netip"
 	"os"
 	"path/filepath"
@@ -21,8 +22,9 @@ const defaultDrain = 5 * time.Second
 
 // serverFlags are the settings that serve and admin share.
 type serverFlags struct {
-	set    *pflag.FlagSet
-	config server.Config
+	set      *pflag.FlagSet
+	config   server.Config
+	logLevel slog.Level
 }
 
 func newServerFlags() *serverFlags {
@@ -41,6 +43,8 @@ func newServerFlags() *serverFlags {
 	set.DurationVar(&c.Drain, "drain", defaultDrain, "how long a stopping server lets replies finish")
 	set.StringVar(&c.AdvertiseURL, "advertise-url", "", "`URL` at which other nodes reach this one (default from --listen)")
 	set.BoolVar(&c.NoRunner, "no-runner", false, "leave sandboxes to other nodes and to clark runner")
+	set.StringVar(&c.MetricsListen, "metrics-listen", "", "`HOST:PORT` at which to serve Prometheus metrics (default none)")
+	set.TextVar(&f.logLevel, "log-level", slog.LevelInfo, "least `LEVEL` to log: debug, info, warn or error")
 	sandboxFlags(set, &c.Sandbox)
 	return f
 }
@@ -70,6 +74,7 @@ func (f *serverFlags) resolve() (_ server.Config, err error) {
 		return server.Config{}, wire.Invalid("--drain must not be negative")
 	}
 	config.SecretKey, config.Progress = os.Getenv("CLARK_SECRET_KEY"), os.Stderr
+	config.OldSecretKey = os.Getenv("CLARK_SECRET_KEY_OLD")
 	config.DataDir, err = dataDir(config.DataDir)
 	return config, err
 }

@@ -23,7 +23,8 @@ Each flag is also a variable: --data-dir is CLARK_DATA_DIR. These have no flag:
   CLARK_MODEL        openai/ID, anthropic/ID or gemini/ID: the model for everyone without their own
   OPENAI_API_KEY     its key; likewise ANTHROPIC_API_KEY and GEMINI_API_KEY
   OPENAI_BASE_URL    its address, if not the provider's; likewise for the other two
-  CLARK_SECRET_KEY   32 bytes in hex that encrypt stored keys (default one in the data directory)`,
+  CLARK_SECRET_KEY   32 bytes in hex that encrypt stored keys (default one in the data directory)
+  CLARK_SECRET_KEY_OLD   the key before it, during a rotation`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			config, err := flags.resolve()
 			if err != nil {
@@ -32,7 +33,7 @@ Each flag is also a variable: --data-dir is CLARK_DATA_DIR. These have no flag:
 			if config.Model, err = operatorModel(); err != nil {
 				return err
 			}
-			config.Log = slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), nil))
+			config.Log = slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: flags.logLevel}))
 			err = server.Serve(cmd.Context(), config, func(started server.Started) {
 				config.Log.Info("serving", "address", started.Address, "origin", started.Origin, "version", server.Version())
 				welcome(cmd.OutOrStdout(), config, started)

@@ -65,7 +65,7 @@ func start(t testing.TB, config server.Config, options []Option) *Node {
 		config.Limits = usage.DefaultLimits
 		config.Limits.RequestBurst = pollingBurst
 	}
-	config.Log = slog.New(slog.NewTextHandler(t.Output(), nil))
+	config.Log = slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn}))
 	for _, option := range options {
 		option(&config)
 	}

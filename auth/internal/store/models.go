@@ -8,12 +8,14 @@ import (
 )
 
 type Installation struct {
-	OnlyRow        bool
-	InstallationID string
-	KeyFingerprint string
-	SignUp         string
-	OperatorID     *string
-	CreatedAt      time.Time
+	OnlyRow            bool
+	InstallationID     string
+	KeyFingerprint     string
+	SignUp             string
+	OperatorID         *string
+	CreatedAt          time.Time
+	NextKeyFingerprint *string
+	PrunedAt           *time.Time
 }
 
 type Invitation struct {

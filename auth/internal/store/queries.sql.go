@@ -20,6 +20,26 @@ func (q *Queries) AnyAdminAcrossTenants(ctx context.Context) (bool, error) {
 	return exists, err
 }
 
+const beginRotation = `-- name: BeginRotation :one
+UPDATE installation SET next_key_fingerprint = coalesce(next_key_fingerprint, $1::text) RETURNING only_row, installation_id, key_fingerprint, sign_up, operator_id, created_at, next_key_fingerprint, pruned_at
+`
+
+func (q *Queries) BeginRotation(ctx context.Context, fingerprint string) (Installation, error) {
+	row := q.db.QueryRow(ctx, beginRotation, fingerprint)
+	var i Installation
+	err := row.Scan(
+		&i.OnlyRow,
+		&i.InstallationID,
+		&i.KeyFingerprint,
+		&i.SignUp,
+		&i.OperatorID,
+		&i.CreatedAt,
+		&i.NextKeyFingerprint,
+		&i.PrunedAt,
+	)
+	return i, err
+}
+
 const claimOperator = `-- name: ClaimOperator :execrows
 UPDATE installation SET operator_id = current_user_id() WHERE operator_id IS NULL
 `
@@ -293,7 +313,7 @@ func (q *Queries) EnrolmentLinkValid(ctx context.Context, secretHash []byte) (bo
 }
 
 const installation = `-- name: Installation :one
-SELECT only_row, installation_id, key_fingerprint, sign_up, operator_id, created_at FROM installation
+SELECT only_row, installation_id, key_fingerprint, sign_up, operator_id, created_at, next_key_fingerprint, pruned_at FROM installation
 `
 
 func (q *Queries) Installation(ctx context.Context) (Installation, error) {
@@ -306,6 +326,8 @@ func (q *Queries) Installation(ctx context.Context) (Installation, error) {
 		&i.SignUp,
 		&i.OperatorID,
 		&i.CreatedAt,
+		&i.NextKeyFingerprint,
+		&i.PrunedAt,
 	)
 	return i, err
 }

@@ -16,6 +16,7 @@ import (
 	"clark/db"
 	"clark/server/core/notice/internal/store"
 	"clark/server/platform/locale"
+	"clark/server/platform/vault"
 	"clark/server/wire"
 )
 
@@ -26,6 +27,14 @@ const (
 )
 
 func subscriptionPurpose(userID string) string { return "push subscription/" + userID }
+
+// Sealed lists the columns that hold this package's secrets.
+func Sealed() []vault.Column {
+	return []vault.Column{
+		{Table: "push_key", Name: "sealed", Shared: true, Purpose: func(map[string]string) string { return keyPurpose }},
+		{Table: "push_subscriptions", Name: "sealed", Purpose: func(row map[string]string) string { return subscriptionPurpose(row["user_id"]) }},
+	}
+}
 
 // key returns the installation's VAPID key. The first node to need it makes it.
 func (p *Pusher) key(ctx context.Context) (store.PushKeyRow, error) {

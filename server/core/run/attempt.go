@@ -104,7 +104,7 @@ func (a *Attempt) Park(ctx context.Context, tx *db.Tx, until time.Time) error {
 }
 
 func (a *Attempt) leave(ctx context.Context, tx *db.Tx, leave store.LeaveParams) error {
-	tx.AfterCommit(func() { a.left = true })
+	tx.AfterCommit(func() { a.left, a.Status = true, wire.TaskStatus(leave.Status) })
 	a.engine.announce(tx)
 	queries := store.New(tx)
 	leave.RunID, leave.Epoch = a.ID, a.Epoch

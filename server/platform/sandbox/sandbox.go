@@ -114,6 +114,9 @@ func (h *Host) owner() int {
 	return -1
 }
 
+// Owner is the user and group to which this process gives a workspace's files, or -1 to leave them.
+func Owner() int { return (&Host{asRoot: os.Geteuid() == 0}).owner() }
+
 // probe starts a sandbox as any other is started, and measures it.
 func (h *Host) probe(ctx context.Context) error {
 	w, err := h.makeWorkspace(".probe")

@@ -14,6 +14,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 )
@@ -27,14 +28,18 @@ const version = 1
 // another purpose or under another key.
 var ErrUnreadable = errors.New("the sealed value cannot be opened")
 
-// Vault holds the keys derived from the server's key.
+// Vault holds the keys derived from the server's key, and during a rotation from one
+// more. It seals with the first, and opens with either.
 type Vault struct {
-	secrets, tickets cipher.AEAD
-	fingerprint      string
+	secrets, tickets []cipher.AEAD
+	fingerprints     []string
 }
 
 // New returns the vault of a key given in hex.
-func New(hexKey string) (*Vault, error) {
+func New(hexKey string) (*Vault, error) { return new(Vault).With(hexKey) }
+
+// With returns a vault that also opens what another key sealed.
+func (v *Vault) With(hexKey string) (*Vault, error) {
 	key, err := hex.DecodeString(strings.TrimSpace(hexKey))
 	if err != nil || len(key) != KeySize {
 		return nil, fmt.Errorf("the secret key must be %d bytes in hex, as `openssl rand -hex %[1]d` prints", KeySize)
@@ -47,7 +52,13 @@ func New(hexKey string) (*Vault, error) {
 	if err := errors.Join(secretsErr, ticketsErr, err); err != nil {
 		return nil, err
 	}
-	return &Vault{secrets: secrets, tickets: tickets, fingerprint: hex.EncodeToString(fingerprint)}, nil
+	if v.Has(hex.EncodeToString(fingerprint)) {
+		return v, nil
+	}
+	return &Vault{
+		secrets: append(slices.Clip(v.secrets), secrets), tickets: append(slices.Clip(v.tickets), tickets),
+		fingerprints: append(slices.Clip(v.fingerprints), hex.EncodeToString(fingerprint)),
+	}, nil
 }
 
 func deriveCipher(key []byte, use string) (cipher.AEAD, error) {
@@ -62,8 +73,16 @@ func deriveCipher(key []byte, use string) (cipher.AEAD, error) {
 	return cipher.NewGCMWithRandomNonce(block)
 }
 
-// Fingerprint identifies the key without revealing it.
-func (v *Vault) Fingerprint() string { return v.fingerprint }
+// Fingerprint identifies the key that seals, without revealing it.
+func (v *Vault) Fingerprint() string { return v.fingerprints[0] }
+
+// Fingerprints identifies all of the vault's keys, that one first.
+func (v *Vault) Fingerprints() []string { return slices.Clone(v.fingerprints) }
+
+// Has reports whether the vault holds the key of each fingerprint.
+func (v *Vault) Has(fingerprints ...string) bool {
+	return !slices.ContainsFunc(fingerprints, func(wanted string) bool { return !slices.Contains(v.fingerprints, wanted) })
+}
 
 // Seal encrypts a secret for storage.
 func (v *Vault) Seal(purpose, secret string) []byte { return seal(v.secrets, purpose, []byte(secret)) }
@@ -103,17 +122,18 @@ func (v *Vault) Redeem(purpose, text string, content any) error {
 	return nil
 }
 
-func seal(aead cipher.AEAD, purpose string, plain []byte) []byte {
-	return aead.Seal([]byte{version}, nil, plain, []byte(purpose))
+func seal(keys []cipher.AEAD, purpose string, plain []byte) []byte {
+	return keys[0].Seal([]byte{version}, nil, plain, []byte(purpose))
 }
 
-func open(aead cipher.AEAD, purpose string, sealed []byte) ([]byte, error) {
+func open(keys []cipher.AEAD, purpose string, sealed []byte) ([]byte, error) {
 	if len(sealed) == 0 || sealed[0] != version {
 		return nil, ErrUnreadable
 	}
-	plain, err := aead.Open(nil, nil, sealed[1:], []byte(purpose))
-	if err != nil {
-		return nil, ErrUnreadable
+	for _, key := range keys {
+		if plain, err := key.Open(nil, nil, sealed[1:], []byte(purpose)); err == nil {
+			return plain, nil
+		}
 	}
-	return plain, nil
+	return nil, ErrUnreadable
 }

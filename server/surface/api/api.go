@@ -27,6 +27,7 @@ import (
 	"clark/server/feature/operator"
 	"clark/server/feature/terminal"
 	"clark/server/feature/timeline"
+	"clark/server/feature/upkeep"
 	"clark/server/platform/bus"
 	"clark/server/wire"
 )
@@ -50,6 +51,7 @@ type Config struct {
 	Prefs    *prefs.Service
 	Runs     *run.Engine
 	Timeline *timeline.Service
+	Upkeep   *upkeep.Service
 
 	Inbox     *inbox.Service
 	Controls  *inbox.Controls
@@ -105,6 +107,7 @@ func New(config Config) *API {
 	a.controlRoutes()
 	a.inboxRoutes()
 	a.modelRoutes()
+	a.upkeepRoutes()
 	a.workspaceRoutes()
 	a.terminalRoutes()
 	return a

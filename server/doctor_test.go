@@ -1,0 +1,74 @@
+package server_test
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"clark/db"
+	"clark/db/dbtest"
+	"clark/server"
+	"clark/server/feature/upkeep"
+	"clark/server/platform/bus/bustest"
+)
+
+func wantFinding(t *testing.T, report upkeep.Report, check string, status upkeep.Status, naming string) {
+	t.Helper()
+	if !slices.ContainsFunc(report, func(f upkeep.Finding) bool {
+		return f.Check == check && f.Status == status && strings.Contains(f.Detail, naming) && (f.Fix == "") == (status == upkeep.Passed)
+	}) {
+		t.Errorf("want %s to be %s, naming %q, in %+v", check, status, naming, report)
+	}
+}
+
+func TestTheDoctorFindsEachFault(t *testing.T) {
+	t.Parallel()
+	redis := bustest.Start(t)
+	a := act(t, withRedis(redis))
+	config := a.node.Config
+	report := server.Examine(t.Context(), config)
+	for _, check := range []string{"configuration", "public URL", "postgres", "roles", "row security", "schema", "clock", "secret key", "redis", "model"} {
+		wantFinding(t, report, check, upkeep.Passed, "")
+	}
+	wantFinding(t, report, "runners", upkeep.Passed, "1 online")
+	wantFinding(t, report, "durability", upkeep.Failed, "fsync") // The tests' Postgres does without it.
+
+	a.node.Administer(func(console server.Console) error {
+		_, err := console.Fleet.Add(t.Context(), "absent")
+		return err
+	})
+	a.node.Stop()
+	redis.Kill()
+	a.stage("ALTER TABLE messages NO FORCE ROW LEVEL SECURITY")
+	config.SecretKey, config.PublicURL, config.Listen, config.DataDir = otherKey, "http://clark.example.com", "nowhere", filepath.Join(config.DataDir, "lock")
+	config.Model.Provider, config.DatabaseURL = "nobody", config.DatabaseURL+"&pool_max_conns=5000"
+	report = server.Examine(t.Context(), config)
+	for check, naming := range map[string]string{
+		"configuration": "nowhere", "public URL": "passkeys", "data directory": "not a folder", "row security": "messages",
+		"secret key": "not", "redis": "connect", "model": "provider",
+	} {
+		wantFinding(t, report, check, upkeep.Failed, naming)
+	}
+	wantFinding(t, report, "runners", upkeep.Warned, "absent is offline")
+	wantFinding(t, report, "connections", upkeep.Warned, "5004")
+
+	report = nil
+	report.JudgePostgres(db.Facts{Version: 14, Skew: time.Minute, MissingRoles: []string{"clark_tenant"}, Identity: db.Identity{Schema: 99999}})
+	for check, naming := range map[string]string{"postgres": "14", "clock": "1m0s", "roles": "clark_tenant", "schema": "99999"} {
+		wantFinding(t, report, check, upkeep.Failed, naming)
+	}
+}
+
+func TestTheDoctorChangesNothing(t *testing.T) {
+	t.Parallel()
+	config := server.Config{DataDir: filepath.Join(t.TempDir(), "absent"), DatabaseURL: dbtest.EmptyURL(t)}
+	wantFinding(t, server.Examine(t.Context(), config), "schema", upkeep.Passed, "first start")
+	var tables int
+	err := dbtest.Superuser(t, config.DatabaseURL).QueryRow(t.Context(), "SELECT count(*) FROM pg_tables WHERE schemaname = 'public'").Scan(&tables)
+	if _, absent := os.Stat(config.DataDir); err != nil || tables > 0 || absent == nil {
+		t.Errorf("it left %d tables (%v), and the data directory: %v", tables, err, absent)
+	}
+}
