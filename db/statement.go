@@ -36,7 +36,7 @@ func (s statements) Exec(ctx context.Context, sql string, args ...any) (pgconn.C
 
 func (s statements) Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error) {
 	results := s.send(ctx, sql, args)
-	rows, err := results.Query() //nolint:sqlclosecheck // The caller closes them.
+	rows, err := results.Query()
 	if err != nil {
 		return nil, closeAfter(results, err)
 	}

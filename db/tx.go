@@ -88,7 +88,7 @@ func (t *Tx) Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandT
 
 // Query implements Querier.
 func (t *Tx) Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error) {
-	return t.tx.Query(ctx, sql, storable(args)...) //nolint:sqlclosecheck // The caller closes them.
+	return t.tx.Query(ctx, sql, storable(args)...)
 }
 
 // QueryRow implements Querier.

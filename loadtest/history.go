@@ -117,11 +117,11 @@ func seedConversation(ctx context.Context, r *rig.Rig, args pgx.NamedArgs) error
 	batch.Queue(`INSERT INTO conversations (user_id, conversation_id, title, last_sequence, message_count, turn_count, change_count)
 		VALUES (@user, @id, 'Seeded', 2 * @turns::int, 2 * @turns::int, @turns::int, 2 * @turns::int)`, args)
 	batch.Queue(`INSERT INTO runs (user_id, run_id, kind, lane, conversation_id, status, outcome, origin, scopes, token_id, epoch)
-		SELECT @user, 'task_' || md5(@id::text || turn), kind, @id, @id, status, outcome, origin, scopes, '', epoch
+		SELECT @user, 'task_' || md5(@id::text || '/' || turn), kind, @id, @id, status, outcome, origin, scopes, '', epoch
 		FROM runs, generate_series(0, @turns::int - 1) AS turn WHERE user_id = @sampler AND run_id = @sample`, args)
 	batch.Queue(`WITH sample AS MATERIALIZED (SELECT * FROM messages WHERE user_id = @sampler AND run_id = @sample)
 		INSERT INTO messages (user_id, conversation_id, message_id, sequence, role, blocks, transcript, run_id, origin)
-		SELECT @user, @id, 'msg_' || md5(@id::text || turn || role), 2 * turn + sequence, role, blocks, transcript, 'task_' || md5(@id::text || turn), origin
+		SELECT @user, @id, 'msg_' || md5(@id::text || '/' || turn || role), 2 * turn + sequence, role, blocks, transcript, 'task_' || md5(@id::text || '/' || turn), origin
 		FROM generate_series(0, @turns::int - 1) AS turn, sample`, args)
 	return r.SQL.SendBatch(ctx, batch).Close()
 }

@@ -168,17 +168,18 @@ func check(ctx context.Context, r *rig.Rig, witnesses []*witness, workspaces str
 // contradiction says how the stored messages or the effects differ from what was told, or is empty.
 func (t toldTurn) contradiction(messages []wire.Message, effects []string) string {
 	var copies, runs int
-	var answer string
+	var texts []string
 	for _, message := range messages {
 		if message.Role == wire.RoleUser && message.Text() == t.said {
 			copies++
 		}
 		for _, block := range message.Blocks {
 			if message.Role == wire.RoleAssistant && message.TaskID == t.taskID && block.Type == wire.BlockText {
-				answer += block.Content
+				texts = append(texts, block.Content)
 			}
 		}
 	}
+	answer := strings.Join(texts, "")
 	verb, number, _ := strings.Cut(t.said, " ")
 	for _, effect := range effects {
 		if effect == number {

@@ -231,7 +231,7 @@ func TestPreferencesHaveRevisionsAndUndo(t *testing.T) {
 	wantRefusal(t, call(t, a.user.Client, "POST", mode+"/undo", nil), wire.CodePersonOnly)
 	wantRefusal(t, call(t, a.person, "PUT", "/preferences/nothing", args{"value": 1}), wire.CodePreferenceUnknown)
 	for naming, value := range map[string]any{
-		"mode must be one of": args{"mode": "reckless"}, `"prohibiton"`: args{"prohibiton": "all"}, "approvalHours cannot be": args{"approvalHours": "1"},
+		"mode must be one of": args{"mode": "reckless"}, `"prohibitions"`: args{"prohibitions": "all"}, "approvalHours cannot be": args{"approvalHours": "1"},
 		"rules[0].decision": args{"rules": []args{{"effectCategory": "read"}}},
 	} {
 		wantRefusal(t, call(t, a.person, "PUT", "/preferences/execution.policy", args{"value": value}), wire.CodePreferenceInvalid, naming)

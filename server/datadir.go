@@ -131,7 +131,7 @@ func (d dataDir) write(name string, content []byte) error {
 	if err != nil {
 		return err
 	}
-	defer os.Remove(file.Name()) //nolint:errcheck // It is gone once renamed.
+	defer os.Remove(file.Name()) // It is gone once renamed.
 	_, err = file.Write(content)
 	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
 		return err

@@ -75,7 +75,7 @@ func importFault(from, to string) string {
 		return "it is on no floor"
 	case forTests(to) && !forTests(from):
 		return "test code must not ship"
-	case toFloor < fromFloor && !(forTests(from) && forTests(to)):
+	case toFloor < fromFloor && (!forTests(from) || !forTests(to)):
 		return "it is on a higher floor"
 	case folder == "views" && toFloor > fromFloor && to != "server/wire" && to != "server/platform/locale":
 		return "views draw only wire types"

@@ -90,9 +90,9 @@ func wantRefusal(t *testing.T, err error, code wire.Code, naming ...string) {
 	}
 }
 
-func words(from, to int) string {
+func words(count int) string {
 	var text strings.Builder
-	for i := from; i < to; i++ {
+	for i := range count {
 		fmt.Fprintf(&text, "w%03d ", i)
 	}
 	return text.String()

@@ -31,9 +31,9 @@ func TestAReaderJoinsMidReplyOnAnotherNode(t *testing.T) {
 
 	elsewhere := node.Peer().Client(user.Token)
 	second := read(t, elsewhere.Follow(t.Context(), first.taskID)).until("w049")
-	wantTranscript(t, timelineOf(t, elsewhere, conversation, ""), "user: count", "assistant: "+words(0, 50)+" (streaming)")
+	wantTranscript(t, timelineOf(t, elsewhere, conversation, ""), "user: count", "assistant: "+words(50)+" (streaming)")
 	close(release)
-	if reply := second.finish(); second.text != words(0, 100) || reply.Text() != words(0, 100) || asked.Load() != 1 {
+	if reply := second.finish(); second.text != words(100) || reply.Text() != words(100) || asked.Load() != 1 {
 		t.Errorf("streamed %q, stored %q, asked %d times; want each word once, from one request", second.text, reply.Text(), asked.Load())
 	}
 }
@@ -50,7 +50,7 @@ func TestRepliesAndStopsWorkWhileRedisIsDown(t *testing.T) {
 	if _, err := elsewhere.Stop(t.Context(), conversation); err != nil {
 		t.Fatal(err)
 	}
-	if reply := stream.finish(); reply.Status != wire.TaskStopped || stream.text != words(0, 50) {
+	if reply := stream.finish(); reply.Status != wire.TaskStopped || stream.text != words(50) {
 		t.Errorf("the turn is %s with %q, want stopped after 50 words", reply.Status, stream.text)
 	}
 }
@@ -67,10 +67,10 @@ func TestAStoppingNodeHandsItsTurnOver(t *testing.T) {
 	wantRefusal(t, err, wire.CodeUnavailable)
 	close(release)
 	reply := second.finish()
-	if second.text != words(0, 100) || slices.Contains(second.names, wire.EventRewind) {
+	if second.text != words(100) || slices.Contains(second.names, wire.EventRewind) {
 		t.Errorf("streamed %q by %v, want each word once and none taken back", second.text, slices.Compact(second.names))
 	}
-	wantTranscript(t, reply.Timeline, "user: count", "assistant: "+words(0, 100))
+	wantTranscript(t, reply.Timeline, "user: count", "assistant: "+words(100))
 }
 
 func TestADifferentSecretKeyIsRefused(t *testing.T) {

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
-	"net/http/cgi" //nolint:gosec // It serves git to this test alone.
+	"net/http/cgi"
 	"net/http/httptest"
 	"os/exec"
 	"strings"

@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -86,8 +87,8 @@ func (t *turn) quoteManual() ending {
 }
 
 func (t *turn) question() string {
-	for i := len(t.history) - 1; i >= 0; i-- {
-		if message := t.history[i]; message.Role == model.User && len(message.Parts) > 0 && message.Parts[0].Kind == model.Text {
+	for _, message := range slices.Backward(t.history) {
+		if message.Role == model.User && len(message.Parts) > 0 && message.Parts[0].Kind == model.Text {
 			return message.Parts[0].Text
 		}
 	}

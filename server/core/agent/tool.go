@@ -75,7 +75,7 @@ func (c *Call) ShowArgs(args json.RawMessage) { c.block.Args = args }
 func (c *Call) PersonsWords() []string { return c.turn.personsWords }
 
 func (t *turn) offers(tool Tool) bool {
-	return t.attempt.Caller.Can(tool.Scope) && !(tool.Attended && t.attempt.Background())
+	return t.attempt.Caller.Can(tool.Scope) && (!tool.Attended || !t.attempt.Background())
 }
 
 func (t *turn) offered() (tools []model.Tool) {

@@ -52,7 +52,8 @@ func (f *fixture) work(work run.Work) {
 	})
 }
 
-func (f *fixture) begin(lane string) (begun run.Run) {
+func (f *fixture) begin() (begun run.Run) {
+	const lane = "lane"
 	f.t.Helper()
 	err := f.db.LockedTx(f.t.Context(), f.userID, lane, func(tx *db.Tx) (err error) {
 		begun, err = f.engine.Begin(f.t.Context(), tx, auth.Caller{UserID: f.userID}, run.Spec{Kind: "test", Lane: lane})
@@ -103,7 +104,7 @@ func TestATakeoverKeepsTheJournalAndFencesTheOldOwner(t *testing.T) {
 		journal <- steps
 		return err
 	})
-	f.begin("lane")
+	f.begin()
 	<-recorded
 	f.stage("UPDATE runs SET owner = 'a node whose lease has lapsed'")
 	if steps := <-journal; len(steps) != 1 || steps[0].Kind != "in time" {
@@ -114,7 +115,7 @@ func TestATakeoverKeepsTheJournalAndFencesTheOldOwner(t *testing.T) {
 func TestARunWhoseJobWasLostStillRuns(t *testing.T) {
 	t.Parallel()
 	f := setup(t)
-	want := []string{f.begin("lane").ID, f.begin("lane").ID}
+	want := []string{f.begin().ID, f.begin().ID}
 	f.stage("DELETE FROM river_job; UPDATE runs SET updated_at = now() - interval '1 minute'")
 	worked := make(chan string)
 	f.work(func(ctx context.Context, attempt *run.Attempt) error {
@@ -129,8 +130,8 @@ func TestARunWhoseJobWasLostStillRuns(t *testing.T) {
 func TestARunThatKeepsCrashingIsGivenUpAndFreesItsLane(t *testing.T) {
 	t.Parallel()
 	f := setup(t)
-	crashing := f.begin("lane")
-	f.begin("lane")
+	crashing := f.begin()
+	f.begin()
 	f.stage("UPDATE runs SET mishaps = 4 WHERE status = 'ready'")
 	causes := make(chan error, 10)
 	f.work(func(ctx context.Context, attempt *run.Attempt) error {

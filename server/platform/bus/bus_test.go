@@ -12,9 +12,9 @@ import (
 	"clark/server/platform/bus/bustest"
 )
 
-func connect(t *testing.T, redis *bustest.Redis, namespace string) *bus.Bus {
+func connect(t *testing.T, redis *bustest.Redis) *bus.Bus {
 	t.Helper()
-	b, err := bus.Connect(t.Context(), redis.URL, namespace, slog.New(slog.NewTextHandler(t.Output(), nil)))
+	b, err := bus.Connect(t.Context(), redis.URL, "test", slog.New(slog.NewTextHandler(t.Output(), nil)))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -38,13 +38,13 @@ func onEachBus(t *testing.T, test func(t *testing.T, from, to *bus.Bus)) {
 	})
 	t.Run("one node with Redis", func(t *testing.T) {
 		t.Parallel()
-		b := connect(t, bustest.Start(t), "test")
+		b := connect(t, bustest.Start(t))
 		test(t, b, b)
 	})
 	t.Run("two nodes", func(t *testing.T) {
 		t.Parallel()
 		redis := bustest.Start(t)
-		test(t, connect(t, redis, "test"), connect(t, redis, "test"))
+		test(t, connect(t, redis), connect(t, redis))
 	})
 }
 
@@ -132,7 +132,7 @@ func TestLimitsAreSharedAndKeyed(t *testing.T) {
 func TestSubscribersAreToldOfAnOutageAndRecover(t *testing.T) {
 	t.Parallel()
 	redis := bustest.Start(t)
-	from, to := connect(t, redis, "test"), connect(t, redis, "test")
+	from, to := connect(t, redis), connect(t, redis)
 	subscription := subscribe(t, from, to, "topic")
 	redis.Kill()
 	if _, missed := receiveUntil(subscription, "nothing is sent"); !missed {

@@ -123,7 +123,7 @@ func (v *Vault) Redeem(purpose, text string, content any) error {
 }
 
 func seal(keys []cipher.AEAD, purpose string, plain []byte) []byte {
-	return keys[0].Seal([]byte{version}, nil, plain, []byte(purpose))
+	return keys[0].Seal([]byte{version}, nil, plain, []byte(purpose)) //nolint:gosec // This AEAD draws its own nonce.
 }
 
 func open(keys []cipher.AEAD, purpose string, sealed []byte) ([]byte, error) {

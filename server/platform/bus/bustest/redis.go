@@ -23,7 +23,7 @@ type Redis struct {
 // Start runs a Redis until the test ends.
 func Start(t testing.TB) *Redis {
 	t.Helper()
-	dir, err := os.MkdirTemp("/tmp", "clark-redis-") // t.TempDir is too long for a socket.
+	dir, err := os.MkdirTemp("/tmp", "clark-redis-") //nolint:usetesting // t.TempDir is too long for a socket.
 	if err != nil {
 		t.Fatal(err)
 	}
