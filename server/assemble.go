@@ -80,10 +80,12 @@ func assemble(config Config, s *stores, messages *bus.Bus, origin string, stoppi
 	terminals := terminal.New(terminal.Config{DB: s.db, Chat: chats, Gate: effects, Runs: runs, Workspace: workspaces})
 	clark := agent.New(agent.Config{
 		DB: s.db, Runs: runs, Chat: chats, Pool: models, Quotas: quotas, Gate: effects, Notices: notices, Manual: handbook, Budget: config.Budget, Origin: origin,
-		Tools: slices.Concat(tools.Commands(actions), tools.Reading(actions), tools.Editing(actions), tools.Terminals(terminals), []agent.Tool{
-			tools.SearchManual(handbook), tools.AskUserQuestion(effects), tools.StartTask(),
-			tools.ControlApp(controls, origin),
-		}),
+		Tools: slices.Concat(
+			tools.Commands(actions), tools.Reading(actions), tools.Editing(actions),
+			[]agent.Tool{tools.SearchManual(handbook), tools.AskUserQuestion(effects), tools.StartTask()},
+			agent.OnDemand(agent.Toolset{Name: "terminal", Use: "open, type in or read an interactive terminal"}, tools.Terminals(terminals)...),
+			agent.OnDemand(agent.Toolset{Name: "app", Use: "open the inbox, settings or another screen for the person"}, tools.ControlApp(controls, origin)),
+		),
 	})
 	timelines := timeline.New(s.db, chats, clark, effects, runs)
 	preferences := prefs.New(s.db, policy.Key, notice.Key, prefs.TimeZone)

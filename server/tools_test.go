@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"regexp"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -152,4 +153,28 @@ func TestFetchingAnOriginThatThePersonDidNotNameAsks(t *testing.T) {
 		t.Error("the origin was visited before the approval")
 	}
 	wantText(t, a.ended(a.decide(card, granting(card))), "café")
+}
+
+func TestRareToolsAreDescribedOnlyOnceLoadedOrUsed(t *testing.T) {
+	t.Parallel()
+	var last atomic.Pointer[scripted.Request]
+	a := actWith(t, func(r scripted.Request) scripted.Reply {
+		last.Store(&r)
+		return following(r)
+	})
+	described := func(tool string) bool { return slices.Contains(last.Load().Tools, tool) }
+	ask(t, a.person, a.conversation, "hi")
+	if size := len(last.Load().Raw); size > 10_000 || !described("edit_file") || described("open_terminal") || described("control_app") {
+		t.Errorf(`"hi" took %d bytes, with the tools %v`, size, last.Load().Tools)
+	}
+	wantText(t, a.result(toolCall{"load_tools", args{"set": "other"}}), "no tools", "terminal (")
+	wantText(t, a.result(toolCall{"load_tools", args{"set": "terminal"}}), "open_terminal")
+	if ask(t, a.person, a.conversation, "hi"); !described("read_terminal") || described("control_app") {
+		t.Errorf("a turn after loading has the tools %v", last.Load().Tools)
+	}
+
+	a.conversation = servertest.NewConversation(t, a.person)
+	if result := a.result(toolCall{"read_terminal", args{}}); strings.Contains(result, "no tool of that name") || !described("open_terminal") {
+		t.Errorf("an undescribed tool gave %q, and then the tools are %v", result, last.Load().Tools)
+	}
 }

@@ -66,7 +66,10 @@ type Config struct {
 type Agent struct{ config Config }
 
 // New returns an agent. Its Work must be given to the run engine under both kinds.
-func New(config Config) *Agent { return &Agent{config} }
+func New(config Config) *Agent {
+	config.Tools = append(slices.Clip(config.Tools), loader(config.Tools))
+	return &Agent{config}
+}
 
 // Sent is a stored message's turn.
 type Sent struct {

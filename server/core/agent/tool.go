@@ -39,6 +39,8 @@ type Tool struct {
 	Resumable bool
 	// Attended means that the tool is not offered to background runs.
 	Attended bool
+	// Set is zero for a tool that every request describes.
+	Set Toolset
 }
 
 // Call is one use of a tool.
@@ -76,15 +78,6 @@ func (c *Call) PersonsWords() []string { return c.turn.personsWords }
 
 func (t *turn) offers(tool Tool) bool {
 	return t.attempt.Caller.Can(tool.Scope) && (!tool.Attended || !t.attempt.Background())
-}
-
-func (t *turn) offered() (tools []model.Tool) {
-	for _, tool := range t.Tools {
-		if t.offers(tool) {
-			tools = append(tools, tool.Tool)
-		}
-	}
-	return tools
 }
 
 // call answers one of the model's calls, and records both its beginning and its result.

@@ -179,9 +179,10 @@ func (t *turn) answerCalls(ctx context.Context) error {
 }
 
 func (t *turn) ask(ctx context.Context, choice *pool.Choice) (pool.Answer, error) {
+	history := slices.Concat(t.history, t.progress.unsettled)
 	return t.Pool.Ask(ctx, choice, pool.Question{
 		UserID: t.attempt.Caller.UserID, RunID: t.attempt.ID, CacheKey: t.attempt.ConversationID,
-		System: systemPrompt(t.Origin, t.attempt.Background()), History: slices.Concat(t.history, t.progress.unsettled), Tools: t.offered(),
+		System: systemPrompt(t.Origin, t.attempt.Background()), History: history, Tools: t.offered(history),
 		Restart: t.reply.Rewind,
 		Emit: func(delta model.Delta) {
 			if delta.Kind == model.Reasoning {
