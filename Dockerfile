@@ -10,6 +10,13 @@ ARG VERSION=dev
 RUN --mount=type=cache,target=/root/.cache/go-build \
     CGO_ENABLED=0 go build -trimpath -ldflags "-s -w -X clark/server.version=${VERSION}" -o /clark ./cmd/clark
 
+# The binaries that the Connect page offers. Name fewer platforms for a quicker build.
+FROM build AS release
+ARG VERSION=dev
+ARG PLATFORMS="linux-amd64 linux-arm64 darwin-amd64 darwin-arm64"
+RUN --mount=type=cache,target=/root/.cache/go-build \
+    make release VERSION="${VERSION}" PLATFORMS="${PLATFORMS}"
+
 FROM debian:bookworm-slim AS base
 RUN apt-get update \
     && apt-get install -y --no-install-recommends ca-certificates curl \
@@ -31,8 +38,9 @@ CMD ["runner"]
 
 FROM base AS node
 COPY --from=build /clark /usr/local/bin/clark
+COPY --from=release /src/dist /usr/share/clark/downloads
 USER 10001
-ENV CLARK_LISTEN=0.0.0.0:8765 CLARK_NO_RUNNER=true
+ENV CLARK_LISTEN=0.0.0.0:8765 CLARK_NO_RUNNER=true CLARK_DOWNLOADS_DIR=/usr/share/clark/downloads
 EXPOSE 8765
 HEALTHCHECK --interval=5s --start-period=1m CMD ["curl", "-fsS", "http://127.0.0.1:8765/ready"]
 CMD ["serve"]

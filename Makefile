@@ -10,12 +10,13 @@ TEMPL    := $(TOOLS)/templ-$(TEMPL_VERSION)/templ
 GOLANGCI := $(TOOLS)/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 export PATH := $(PATH):/usr/sbin:$(TOOLS)/nginx/usr/sbin
 NPM_BIN  := .tools/node_modules/.bin
+PEERS    := .tools/peers
 
 # The providers' SDKs are most of a cold build, and no check needs them to be fast.
 UNOPTIMISED := -N -l -dwarf=false
 QUICK_SDKS  := $(foreach sdk,github.com/openai github.com/anthropics,-gcflags='$(sdk)/...=$(UNOPTIMISED)')
 
-.PHONY: run build release test test-go test-live test-proxies lint lint-go lint-browser generate check-generated check-macos
+.PHONY: run build release test test-go test-live test-proxies peers lint lint-go lint-browser generate check-generated check-macos
 
 run: build ## Serve, with flags from ARGS or the CLARK_ variables.
 	@.tools/install.sh run
@@ -38,7 +39,7 @@ release: ## Build a binary for each platform in dist/, with SHA256SUMS.
 
 test: check-generated lint check-macos test-go
 
-test-go:
+test-go: peers
 	@TOOLS=$(TOOLS) .tools/install.sh test
 	go test -race $(QUICK_SDKS) -ldflags=-w -vet=off -shuffle=on -parallel 6 -timeout 20m ./...
 
@@ -47,6 +48,8 @@ test-live: ## Ask the real providers whose keys are set. See docs/models.md.
 
 test-proxies: ## Needs all three on the PATH. The upload outlasts their default timeouts.
 	go test -count=1 -v -parallel 24 ./deploy -proxies traefik,caddy,nginx -upload 70s
+
+peers: $(PEERS)/node_modules/.bin/redocly ## Install the clients and checkers that tests run against Clark.
 
 lint: lint-go lint-browser
 
@@ -89,4 +92,10 @@ $(NPM_BIN)/tsc: .tools/package-lock.json
 	@.tools/install.sh npm
 	@echo "Installing TypeScript and Biome in .tools/node_modules"
 	@npm ci --prefix .tools --no-audit --no-fund --silent
+	@touch $@
+
+$(PEERS)/node_modules/.bin/redocly: $(PEERS)/package-lock.json
+	@.tools/install.sh npm
+	@echo "Installing Node 22, the MCP SDK and conformance suite, Redocly and a client generator in $(PEERS)/node_modules"
+	@npm ci --prefix $(PEERS) --no-audit --no-fund --silent
 	@touch $@

@@ -1,4 +1,5 @@
-// Package auth knows who is asking: people through passkeys, machines through tokens.
+// Package auth knows who is asking: people through passkeys, machines through tokens,
+// which a person either creates or grants to an app by OAuth.
 //
 // Sessions, tokens and enrolment links carry their owner's id and are stored only
 // as hashes, so checking one needs no query across tenants. A WebAuthn challenge

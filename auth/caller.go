@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/netip"
 	"slices"
+	"time"
 
 	"clark/server/wire"
 )
@@ -28,7 +29,7 @@ type Caller struct {
 	Origin wire.Origin
 
 	SessionID string // A person's.
-	TokenID   string // A machine's, or that of the machine whose run a model serves.
+	TokenID   string // A machine's token or connected app, or that of the machine whose run a model serves.
 
 	// Where a request came from, for rate limits and the list of sign-ins.
 	Address   netip.Addr
@@ -73,17 +74,32 @@ func ParseScopes(names []string) []wire.Scope {
 	return scopes
 }
 
-type originKey struct{}
-
-// ViaSurface marks requests that another surface relays to the API, so that runs
-// record where they came from. It grants nothing, and no client can set it.
-func ViaSurface(ctx context.Context, origin wire.Origin) context.Context {
-	return context.WithValue(ctx, originKey{}, origin)
+// relay is the surface that a request came in by, and when.
+type relay struct {
+	origin wire.Origin
+	since  time.Time
 }
 
-func surfaceOf(ctx context.Context) wire.Origin {
-	if origin, ok := ctx.Value(originKey{}).(wire.Origin); ok {
-		return origin
+type relayKey struct{}
+
+// ViaSurface marks requests that another surface relays to the API, so that runs record
+// where they came from and a token's audience can be checked. No client can set it.
+func ViaSurface(ctx context.Context, origin wire.Origin) context.Context {
+	return context.WithValue(ctx, relayKey{}, relay{origin, time.Now()})
+}
+
+func relayOf(ctx context.Context) relay {
+	if via, ok := ctx.Value(relayKey{}).(relay); ok {
+		return via
 	}
-	return wire.OriginAPI
+	return relay{origin: wire.OriginAPI}
+}
+
+// admitted is when a token must not have expired. An MCP call is several requests, and
+// does not fail halfway because its token's hour ran out meanwhile.
+func (r relay) admitted() time.Time {
+	if r.origin == wire.OriginMCP {
+		return r.since
+	}
+	return time.Now()
 }

@@ -154,4 +154,6 @@ SELECT suspended_at FROM users WHERE EXISTS (
     SELECT FROM sessions WHERE session_id = @id::text AND sessions.expires_at > now()
     UNION ALL
     SELECT FROM tokens WHERE token_id = @id::text AND (tokens.expires_at IS NULL OR tokens.expires_at > now())
+    UNION ALL
+    SELECT FROM connected_apps WHERE app_id = @id::text AND connected_apps.expires_at > now()
 );

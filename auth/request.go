@@ -23,6 +23,7 @@ const (
 	cookieSeconds = 400 * 24 * 60 * 60
 
 	revokedTopic = "revoked"
+	badToken     = "the token is wrong, revoked or expired" //nolint:gosec // A message.
 )
 
 // ErrRevoked is the cause of a context that WhileValid ended.
@@ -72,7 +73,10 @@ func (s *Service) Origin() string { return s.origin }
 
 // IdentifyToken returns the machine that holds a token.
 func (s *Service) IdentifyToken(ctx context.Context, token string) (Caller, error) {
-	refusal := unauthenticated("the token is wrong, revoked or expired")
+	if userID, ok := ownerOf(wire.AccessTokenPrefix, token); ok {
+		return s.identifyApp(ctx, userID, token)
+	}
+	refusal := unauthenticated(badToken)
 	userID, ok := ownerOf(tokenPrefix, token)
 	if !ok {
 		return Caller{}, refusal
@@ -90,7 +94,7 @@ func (s *Service) IdentifyToken(ctx context.Context, token string) (Caller, erro
 	if err != nil {
 		return Caller{}, err
 	}
-	return Caller{Kind: Machine, UserID: userID, TokenID: row.TokenID, Scopes: ParseScopes(row.Scopes), Origin: surfaceOf(ctx)}, nil
+	return Caller{Kind: Machine, UserID: userID, TokenID: row.TokenID, Scopes: ParseScopes(row.Scopes), Origin: relayOf(ctx).origin}, nil
 }
 
 func (s *Service) identifySession(ctx context.Context, secret string) (Caller, error) {

@@ -13,6 +13,8 @@ const (
 	tokenPrefix   = "clark"
 	sessionPrefix = "session"
 	linkPrefix    = "enrol"
+	codePrefix    = "code"
+	refreshPrefix = "clarkrefresh"
 
 	userPrefix = "usr"
 )

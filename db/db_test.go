@@ -36,6 +36,8 @@ var sharedTables = map[string]string{
 	"goose_db_version":    "the schema's version",
 	"hosted_runners":      "the operator's, each serving many people",
 	"pairings":            "machines that belong to nobody yet",
+	"oauth_clients":       "apps, each of which many people can let in",
+	"device_codes":        "terminals that belong to nobody yet",
 	"installation":        "the server's own settings",
 	"invitations":         "for people who have no account yet",
 	"local_model_origins": "an administrator's setting for everyone",

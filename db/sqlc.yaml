@@ -13,7 +13,7 @@ sql:
   - &package
     engine: postgresql
     schema: migrations
-    queries: ../auth/queries.sql
+    queries: [../auth/queries.sql, ../auth/oauth.sql]
     gen:
       go: &go
         out: ../auth/internal/store

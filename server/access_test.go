@@ -54,6 +54,12 @@ var accessCases = map[string]accessCase{
 	"createToken":          {access: "person"},
 	"revokeToken":          {access: "person"},
 
+	"listConnectedApps":  {access: "person"},
+	"disconnectApp":      {access: "person"},
+	"decideConsent":      {access: "person"},
+	"previewDeviceLogin": {access: "person"},
+	"decideDeviceLogin":  {access: "person"},
+
 	"getRetention":          {access: "admin"},
 	"setRetention":          {access: "admin"},
 	"getSignUp":             {access: "admin"},
@@ -190,6 +196,7 @@ func belongings(a *actor) map[string]string {
 		"passkeyId":      servertest.Must[wire.Passkeys](t, owner.Client, "GET", "/passkeys", nil).Passkeys[0].PasskeyID,
 		"signInId":       servertest.Must[wire.SignIns](t, owner.Client, "GET", "/sign-ins", nil).SignIns[0].SignInID,
 		"tokenId":        servertest.Must[wire.Tokens](t, owner.Client, "GET", "/tokens", nil).Tokens[0].TokenID,
+		"appId":          a.node.ConnectApp(owner).AppID,
 		"profileId":      inactiveProfile(t, owner),
 		"noticeId":       a.noticeID(), // Last: the task's report would be read as part of a later plan.
 	}

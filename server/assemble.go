@@ -29,6 +29,7 @@ import (
 	"clark/server/runner"
 	"clark/server/surface/api"
 	"clark/server/surface/mcp"
+	"clark/server/surface/oauth"
 	"clark/server/surface/socket"
 	"clark/server/surface/tools"
 	"clark/server/surface/web"
@@ -96,9 +97,12 @@ func assemble(config Config, s *stores, messages *bus.Bus, origin string, stoppi
 	administration := operator.New(operator.Config{DB: s.db, Log: config.Log, Auth: accounts, Quotas: quotas, Runs: runs, Workspace: workspaces})
 	caretaker := upkeep.New(s.db, s.vault)
 
+	ownAccount := account.New(s.db, accounts, runs, workspaces)
+	apps := auth.NewApps(accounts, guard, ownAccount.StopRunsOf)
+
 	gateway := api.New(api.Config{
 		Log: config.Log, DB: s.db, Bus: messages, Version: Version(), Installation: s.installation, Stopping: stopping,
-		Auth: accounts, Account: account.New(s.db, accounts, runs, workspaces), Chat: chats, Pool: models, Runs: runs, Timeline: timelines,
+		Auth: accounts, Apps: apps, Account: ownAccount, Chat: chats, Pool: models, Runs: runs, Timeline: timelines,
 		Gate: effects, Prefs: preferences,
 		Inbox: inboxes, Controls: controls, Push: pushes, Upkeep: caretaker,
 		Workspace: workspaces,
@@ -109,9 +113,10 @@ func assemble(config Config, s *stores, messages *bus.Bus, origin string, stoppi
 	mux.Handle("/", gateway)
 
 	// Machine surfaces.
-	forAITools := mcp.New(mcp.Config{Log: config.Log, Auth: accounts, Gateway: gateway, Version: Version()})
+	forAITools := api.AnyOrigin(mcp.New(mcp.Config{Log: config.Log, Auth: accounts, Gateway: gateway, Version: Version()}))
 	mux.Handle("/mcp", forAITools)
 	mux.Handle("/mcp/{$}", forAITools)
+	oauth.Register(mux, oauth.Config{Log: config.Log, Apps: apps, Gateway: gateway, Origin: origin})
 	mux.Handle("/ws", socket.Relay(socket.Config{Log: config.Log, Auth: accounts, Gateway: gateway}))
 
 	// Runners, and other nodes on their way to one.
@@ -124,6 +129,7 @@ func assemble(config Config, s *stores, messages *bus.Bus, origin string, stoppi
 	web.Register(mux, web.Config{
 		Log: config.Log, Auth: accounts, Chat: chats, Pool: models, Timeline: timelines, Manual: handbook, OpenAPI: gateway.Document(),
 		Runs: runs, Gate: effects, Prefs: preferences, Workspace: workspaces,
+		Apps: apps, Downloads: web.Downloads{Dir: config.DownloadsDir, Gateway: gateway},
 		Inbox:     inboxes,
 		Terminals: terminals,
 		Operator:  administration, Quotas: quotas,

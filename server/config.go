@@ -61,6 +61,9 @@ type Config struct {
 	// Sandbox caps the commands of this node's runner. A zero field takes its default.
 	Sandbox sandbox.Limits
 
+	// DownloadsDir holds what `make release` builds, for people to download. Empty offers none.
+	DownloadsDir string
+
 	// Log receives the server's log. Nil discards it.
 	Log *slog.Logger
 	// Progress is told of a download before it starts. Nil discards it.

@@ -35,6 +35,7 @@ var core = []string{
 var sideways = map[string][]string{
 	// The other surfaces word their errors as the gateway does.
 	"server/surface/mcp":    {"server/surface/api"},
+	"server/surface/oauth":  {"server/surface/api"},
 	"server/surface/socket": {"server/surface/api"},
 	"server/surface/web":    {"server/surface/api"},
 }

@@ -142,7 +142,7 @@ func TestATurnThatRunsOutMidwayNamesTheResetTime(t *testing.T) {
 	t.Parallel()
 	var asked atomic.Int32
 	node, user, conversation := talk(t, func(scripted.Request) scripted.Reply {
-		return scripted.Reply{scripted.Call("search_manual", args{"query": words(0, int(asked.Add(1)))}), scripted.Usage(60, 40)}
+		return scripted.Reply{scripted.Call("search_manual", args{"query": words(int(asked.Add(1)))}), scripted.Usage(60, 40)}
 	})
 	operator := administer(node)
 	servertest.Must[wire.SharedModel](t, operator, "PUT", "/admin/models/operator/prices", args{"inputPrice": 10_000, "outputPrice": 10_000})

@@ -13,7 +13,7 @@ type Enrolment struct {
 	Owner            string // The name of the link's owner.
 }
 
-func entry(page Page, title string) templ.Component {
+func entry(page Page, title, module string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -143,7 +143,7 @@ func entry(page Page, title string) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = document(page, title, "entry.js").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = document(page, title, module).Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -365,7 +365,7 @@ func SignIn(page Page, next string, signUpOpen bool) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = entry(page, t(ctx, "entry.welcomeBack")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var10), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = entry(page, t(ctx, "entry.welcomeBack"), "entry.js").Render(templ.WithChildren(ctx, templ_7745c5c3_Var10), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -561,7 +561,7 @@ func Enrol(page Page, enrolment Enrolment) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = entry(page, t(ctx, enrolment.titleKey(), "Name", enrolment.Owner)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var23), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = entry(page, t(ctx, enrolment.titleKey(), "Name", enrolment.Owner), "entry.js").Render(templ.WithChildren(ctx, templ_7745c5c3_Var23), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

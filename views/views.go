@@ -63,6 +63,8 @@ var settingsTabs = []link{
 	{path: wire.MachinesPath, label: "machines.title"},
 	{path: notificationsPath, label: "notify.title"},
 	{path: SettingsPath + "security", label: "security.title"},
+	{path: ConnectPath, label: "connect.title"},
+	{path: AppsPath, label: "apps.title"},
 	{path: SettingsPath + "tokens", label: "tokens.title"},
 	{path: SettingsPath + "appearance", label: "appearance.title"},
 }
@@ -71,7 +73,7 @@ func (p Page) shows(l link) bool { return !l.adminOnly || p.Account.Admin }
 
 // current marks the link to the page itself, or to its section.
 func (p Page) current(path string) templ.Attributes {
-	if strings.HasPrefix(p.Path, path) {
+	if strings.HasPrefix(p.Path+"/", strings.TrimSuffix(path, "/")+"/") {
 		return templ.Attributes{"aria-current": "page"}
 	}
 	return nil

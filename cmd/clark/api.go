@@ -60,15 +60,18 @@ func (r *remote) discoverCommand() *cobra.Command {
 }
 
 func (r *remote) mcpCommand() *cobra.Command {
-	return r.command("mcp", "Serve Clark's MCP tools on stdin and stdout", cobra.NoArgs, func(cmd *cobra.Command, c *client.Client, _ []string) error {
+	var toolsets []string
+	cmd := r.command("mcp", "Serve Clark's MCP tools on stdin and stdout", cobra.NoArgs, func(cmd *cobra.Command, c *client.Client, _ []string) error {
 		_, err := interruptible(cmd.Context(), func() (any, error) {
-			return nil, c.BridgeMCP(cmd.Context(), cmd.InOrStdin(), cmd.OutOrStdout(), explain)
+			return nil, c.BridgeMCP(cmd.Context(), cmd.InOrStdin(), cmd.OutOrStdout(), explain, toolsets...)
 		})
 		if errors.Is(err, errInterrupted) {
 			return nil // That is how clients end it.
 		}
 		return err
 	})
+	cmd.Flags().StringSliceVar(&toolsets, "toolsets", nil, "`NAMES` of more toolsets to list, or all")
+	return cmd
 }
 
 // printResponse prints JSON indented, events as they come, and a file as it is

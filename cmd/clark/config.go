@@ -43,6 +43,7 @@ func newServerFlags() *serverFlags {
 	set.DurationVar(&c.Drain, "drain", defaultDrain, "how long a stopping server lets replies finish")
 	set.StringVar(&c.AdvertiseURL, "advertise-url", "", "`URL` at which other nodes reach this one (default from --listen)")
 	set.BoolVar(&c.NoRunner, "no-runner", false, "leave sandboxes to other nodes and to clark runner")
+	set.StringVar(&c.DownloadsDir, "downloads-dir", "", "`DIR` of the binaries from make release, to offer on the Connect page (default none)")
 	set.StringVar(&c.MetricsListen, "metrics-listen", "", "`HOST:PORT` at which to serve Prometheus metrics (default none)")
 	set.TextVar(&f.logLevel, "log-level", slog.LevelInfo, "least `LEVEL` to log: debug, info, warn or error")
 	sandboxFlags(set, &c.Sandbox)

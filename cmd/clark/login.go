@@ -12,6 +12,7 @@ import (
 	"golang.org/x/term"
 
 	"clark/server/client"
+	"clark/server/wire"
 )
 
 const (
@@ -21,9 +22,15 @@ const (
 )
 
 func (r *remote) loginCommand() *cobra.Command {
-	return r.command("login", "Save a token for a server", cobra.NoArgs, func(cmd *cobra.Command, c *client.Client, _ []string) (err error) {
-		if c.Token = r.token; c.Token == "" {
+	var paste bool
+	cmd := r.command("login", "Log in to a server, by a code or with a token", cobra.NoArgs, func(cmd *cobra.Command, c *client.Client, _ []string) (err error) {
+		if c.Token = r.token; c.Token == "" && (paste || !term.IsTerminal(int(os.Stdin.Fd()))) {
 			if c.Token, err = readToken(cmd, c.URL); err != nil {
+				return err
+			}
+		}
+		if c.Token == "" {
+			if c.Token, err = loginByCode(cmd, c); err != nil {
 				return err
 			}
 		}
@@ -41,15 +48,24 @@ func (r *remote) loginCommand() *cobra.Command {
 		}
 		return r.print(cmd, account, fmt.Sprintf("Logged in to %s as %s.\n", c.URL, account.Name))
 	})
+	cmd.Flags().BoolVar(&paste, "paste", false, "ask for an API token, instead of showing a code")
+	return cmd
+}
+
+func loginByCode(cmd *cobra.Command, c *client.Client) (token string, err error) {
+	hostname, _ := os.Hostname() // It is only a label.
+	return c.Login(cmd.Context(), hostname, func(codes wire.DeviceCodes) {
+		cmd.PrintErr(printable(fmt.Sprintf("Open %s\nand enter this code:\n\n  %s\n\n", codes.VerificationURI, codes.UserCode)))
+	})
 }
 
 func (r *remote) logoutCommand() *cobra.Command {
-	return r.command("logout", "Forget the saved token", cobra.NoArgs, func(cmd *cobra.Command, c *client.Client, _ []string) error {
+	return r.command("logout", "End the login, or forget a pasted token", cobra.NoArgs, func(cmd *cobra.Command, c *client.Client, _ []string) error {
 		saved, err := loadLogins(r.dataDir)
 		if err != nil {
 			return err
 		}
-		if saved.Tokens[c.URL] == "" {
+		if c.Token = saved.Tokens[c.URL]; c.Token == "" {
 			return fmt.Errorf("there is no login for %s", c.URL)
 		}
 		delete(saved.Tokens, c.URL)
@@ -59,10 +75,17 @@ func (r *remote) logoutCommand() *cobra.Command {
 		if err := saved.save(); err != nil {
 			return err
 		}
-		return r.print(cmd, map[string]string{"url": c.URL}, fmt.Sprintf("Logged out. The token works until you revoke it at %s/app/settings/tokens\n", c.URL))
+		outcome := "Logged out.\n"
+		if !strings.HasPrefix(c.Token, wire.AccessTokenPrefix) { // Other programs may use it too.
+			outcome = fmt.Sprintf("Logged out. The token works until you revoke it at %s/app/settings/tokens\n", c.URL)
+		} else if err := c.Logout(cmd.Context()); err != nil {
+			return fmt.Errorf("the login is forgotten here, but works until you disconnect it at %s/app/settings/apps (%s)", c.URL, explain(err))
+		}
+		return r.print(cmd, map[string]string{"url": c.URL}, outcome)
 	})
 }
 
+// readToken returns "" if the input is empty.
 func readToken(cmd *cobra.Command, address string) (string, error) {
 	read := func() ([]byte, error) {
 		return bufio.NewReader(io.LimitReader(os.Stdin, maxTokenLength)).ReadBytes('\n')
@@ -77,6 +100,9 @@ func readToken(cmd *cobra.Command, address string) (string, error) {
 	line, err := interruptible(cmd.Context(), read)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return "", err
+	}
+	if len(line) == 0 {
+		return "", nil
 	}
 	fields := strings.Fields(string(line))
 	if len(fields) != 1 {

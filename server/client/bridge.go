@@ -9,9 +9,12 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"strings"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
+
+	"clark/server/wire"
 )
 
 const (
@@ -20,9 +23,11 @@ const (
 	codeBridgeFault = -32000
 )
 
-// BridgeMCP serves MCP's stdio transport until in ends: each line goes to /mcp,
-// concurrently, and each reply is one line of out. explain words a failure to get one.
-func (c *Client) BridgeMCP(ctx context.Context, in io.Reader, out io.Writer, explain func(error) string) error {
+// BridgeMCP serves MCP's stdio transport until in ends: each line goes to /mcp with
+// the toolsets, concurrently, and each reply is one line of out. explain words a failure
+// to get one.
+func (c *Client) BridgeMCP(ctx context.Context, in io.Reader, out io.Writer, explain func(error) string, toolsets ...string) error {
+	path := wire.MCPPath + Query("toolsets", strings.Join(toolsets, ","))
 	var writing sync.Mutex
 	var calls errgroup.Group
 	calls.SetLimit(bridgedAtOnce)
@@ -34,7 +39,7 @@ func (c *Client) BridgeMCP(ctx context.Context, in io.Reader, out io.Writer, exp
 			continue
 		}
 		calls.Go(func() error {
-			reply, err := c.postMCP(ctx, message)
+			reply, err := c.postMCP(ctx, path, message)
 			if err != nil {
 				reply = failedCalls(message, explain(err))
 			}
@@ -55,8 +60,8 @@ func (c *Client) BridgeMCP(ctx context.Context, in io.Reader, out io.Writer, exp
 }
 
 // postMCP returns the JSON-RPC reply as one line, or nothing for a notification.
-func (c *Client) postMCP(ctx context.Context, message json.RawMessage) ([]byte, error) {
-	response, err := c.Send(ctx, Request{Method: http.MethodPost, Path: "/mcp", Body: message})
+func (c *Client) postMCP(ctx context.Context, path string, message json.RawMessage) ([]byte, error) {
+	response, err := c.Send(ctx, Request{Method: http.MethodPost, Path: path, Body: message})
 	if err != nil {
 		return nil, err
 	}

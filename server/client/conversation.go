@@ -27,7 +27,7 @@ func (c *Client) Account(ctx context.Context) (wire.Account, error) {
 
 // Conversations lists a page of conversations, last updated first.
 func (c *Client) Conversations(ctx context.Context, page wire.Page) (wire.Conversations, error) {
-	return Call[wire.Conversations](ctx, c, Request{Method: http.MethodGet, Path: "/conversations" + query(
+	return Call[wire.Conversations](ctx, c, Request{Method: http.MethodGet, Path: "/conversations" + Query(
 		"cursor", page.Cursor, "limit", strconv.Itoa(page.Limit))})
 }
 
@@ -38,7 +38,7 @@ func (c *Client) CreateConversation(ctx context.Context, title string) (wire.Con
 
 // Timeline reads a page of a conversation.
 func (c *Client) Timeline(ctx context.Context, in wire.ReadTimeline) (wire.Timeline, error) {
-	return Call[wire.Timeline](ctx, c, Request{Method: http.MethodGet, Path: conversationPath(in.ConversationID) + "/timeline" + query(
+	return Call[wire.Timeline](ctx, c, Request{Method: http.MethodGet, Path: conversationPath(in.ConversationID) + "/timeline" + Query(
 		"after", strconv.FormatInt(in.After, 10), "before", strconv.FormatInt(in.Before, 10), "window", in.Window, "limit", strconv.Itoa(in.Limit))})
 }
 
@@ -80,12 +80,12 @@ func (c *Client) AskStream(ctx context.Context, in wire.SendMessage) wire.Stream
 
 // Follow streams a turn from its start, however far it has come.
 func (c *Client) Follow(ctx context.Context, taskID string) wire.Stream {
-	return c.stream(ctx, Request{Method: http.MethodGet, Path: "/tasks/" + segment(taskID) + "/stream"})
+	return c.stream(ctx, Request{Method: http.MethodGet, Path: TaskPath(taskID) + "/stream"})
 }
 
 // Task reads a run's status.
 func (c *Client) Task(ctx context.Context, taskID string) (wire.Task, error) {
-	return Call[wire.Task](ctx, c, Request{Method: http.MethodGet, Path: "/tasks/" + segment(taskID)})
+	return Call[wire.Task](ctx, c, Request{Method: http.MethodGet, Path: TaskPath(taskID)})
 }
 
 // Stop ends the reply that a conversation is writing, and keeps what it has written.
@@ -106,6 +106,9 @@ func messageRequest(in wire.SendMessage, route string) Request {
 	return request
 }
 
+// TaskPath is the route of one run.
+func TaskPath(id string) string { return "/tasks/" + segment(id) }
+
 func conversationPath(id string) string { return "/conversations/" + segment(id) }
 
 // segment keeps any id, even an empty one or "..", within its place in a path.
@@ -116,8 +119,8 @@ func segment(id string) string {
 	return url.PathEscape(id)
 }
 
-// query encodes name and value pairs, leaving out empty and zero values.
-func query(pairs ...string) string {
+// Query encodes name and value pairs, leaving out empty and zero values.
+func Query(pairs ...string) string {
 	values := url.Values{}
 	for i := 0; i+1 < len(pairs); i += 2 {
 		if value := pairs[i+1]; value != "" && value != "0" {

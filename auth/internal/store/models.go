@@ -7,6 +7,33 @@ import (
 	"time"
 )
 
+type ConnectedApp struct {
+	UserID        string
+	AppID         string
+	ClientID      string
+	Name          string
+	Audience      string
+	Scopes        []string
+	CodeHash      []byte
+	CodeChallenge string
+	RedirectUri   string
+	FamilyHash    []byte
+	CreatedAt     time.Time
+	LastUsedAt    *time.Time
+	ExpiresAt     time.Time
+}
+
+type DeviceCode struct {
+	SecretHash []byte
+	CodeHash   []byte
+	Name       string
+	Address    string
+	Scopes     []string
+	DecidedBy  string
+	Granted    bool
+	ExpiresAt  time.Time
+}
+
 type Installation struct {
 	OnlyRow            bool
 	InstallationID     string

@@ -3,7 +3,6 @@ package workspace
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"net/http"
 	"path"
 	"slices"
@@ -23,15 +22,9 @@ const (
 	maxMachines = 20
 	maxRoots    = 16
 	maxPath     = 4096
-	codeLength  = 8 // Of five bits each.
 )
 
 var errNoSuchCode = wire.Refuse(http.StatusBadRequest, wire.CodePairingInvalid, "that code is wrong, used or expired: run clark connect again for a new one")
-
-// codeHash forgives case, spacing, and digits typed for the letters that they resemble.
-func codeHash(code string) []byte {
-	return hash(strings.NewReplacer("-", "", " ", "", "0", "O", "1", "I", "8", "B").Replace(strings.ToUpper(strings.TrimSpace(code))))
-}
 
 // misleading reports a character that would make a name read as another.
 func misleading(r rune) bool { return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) }
@@ -61,13 +54,12 @@ func (s *Service) BeginPairing(ctx context.Context, caller auth.Caller, in wire.
 	if err != nil && wire.CodeOf(err) != wire.CodeUnauthenticated {
 		return wire.Pairing{}, err
 	}
-	code := rand.Text()[:codeLength]
 	pairing := wire.Pairing{
-		Code: code[:codeLength/2] + "-" + code[codeLength/2:], URL: s.auth.Origin() + wire.MachinesPath,
+		Code: auth.NewUserCode(), URL: s.auth.Origin() + wire.MachinesPath,
 		Secret: newSecret(), ExpiresAt: time.Now().Add(pairingLife).UTC(),
 	}
 	stored, err := s.queries("").BeginPairing(ctx, store.BeginPairingParams{
-		SecretHash: hash(pairing.Secret), CodeHash: codeHash(code), Name: offer.Name, Hostname: offer.Hostname, Os: offer.OS, Roots: offer.Roots,
+		SecretHash: hash(pairing.Secret), CodeHash: auth.UserCodeHash(pairing.Code), Name: offer.Name, Hostname: offer.Hostname, Os: offer.OS, Roots: offer.Roots,
 		Address: caller.Address.String(), Replaces: replaced.id, ExpiresAt: pairing.ExpiresAt, Most: maxPairings,
 	})
 	if err == nil && stored == 0 {
@@ -78,7 +70,7 @@ func (s *Service) BeginPairing(ctx context.Context, caller auth.Caller, in wire.
 
 // PreviewPairing shows which machine and folders a code stands for.
 func (s *Service) PreviewPairing(ctx context.Context, _ auth.Caller, in wire.PairingCode) (wire.PairingPreview, error) {
-	row, err := s.queries("").PairingByCode(ctx, codeHash(in.Body.Code))
+	row, err := s.queries("").PairingByCode(ctx, auth.UserCodeHash(in.Body.Code))
 	if db.NoRows(err) {
 		err = errNoSuchCode
 	}
@@ -90,7 +82,7 @@ func (s *Service) PreviewPairing(ctx context.Context, _ auth.Caller, in wire.Pai
 func (s *Service) ConfirmPairing(ctx context.Context, caller auth.Caller, in wire.PairingCode) (wire.Runner, error) {
 	var machine store.Machine
 	err := s.change(ctx, caller.UserID, func(q *store.Queries) error {
-		pairing, err := q.ConfirmPairing(ctx, codeHash(in.Body.Code))
+		pairing, err := q.ConfirmPairing(ctx, auth.UserCodeHash(in.Body.Code))
 		if db.NoRows(err) {
 			return errNoSuchCode
 		} else if err != nil {

@@ -32,10 +32,15 @@ func (s *Service) RevokeToken(ctx context.Context, caller auth.Caller, in wire.T
 		if err := s.auth.DeleteToken(ctx, tx, in.TokenID); err != nil {
 			return err
 		}
-		_, err := s.runs.StopStartedBy(ctx, tx, in.TokenID)
-		return err
+		return s.StopRunsOf(ctx, tx, in.TokenID)
 	})
 	return wire.Removed{Removed: err == nil}, err
+}
+
+// StopRunsOf stops the runs that a token or a connected app started.
+func (s *Service) StopRunsOf(ctx context.Context, tx *db.Tx, tokenID string) error {
+	_, err := s.runs.StopStartedBy(ctx, tx, tokenID)
+	return err
 }
 
 // StopAll stops everything that is running or queued for the caller.

@@ -22,7 +22,7 @@ var shapes = []shape{
 	{regexp.MustCompile(`\b(eyJ[\w-]{5,}\.[\w-]{5,}\.[\w-]*)`), nil},
 	{regexp.MustCompile(`(?i)\b(?:Bearer|Authorization: Basic)\s+([\w.~+/=-]{10,})`), nil},
 	{regexp.MustCompile(`\b((?:AKIA|ASIA)[A-Z0-9]{16}|AIza[\w-]{35}|gh[pousr]_\w{20,}|github_pat_\w{20,})`), nil},
-	{regexp.MustCompile(`\b((?:clark|session|enrol)_[a-z0-9]{26}_[a-z0-9]{26})`), nil},
+	{regexp.MustCompile(`\b((?:clark|clarkapp|clarkrefresh|session|enrol)(?:_[a-z0-9]{26}){2,3})`), nil},
 	{regexp.MustCompile(`://[^\s/:@]+:([^\s/@]+)@`), nil},
 	{regexp.MustCompile(`\b((?:sk|pk|rk|ghp|gho|npm|glpat|xox[baprs])[-_][\w-]{16,})`), func(value string) bool {
 		return mixed(value) && unbrokenRun.MatchString(value)

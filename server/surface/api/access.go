@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"net/netip"
 
 	"clark/auth"
 	"clark/server/platform/bus"
@@ -95,12 +94,21 @@ func (a *API) authorize(r *http.Request, op operation) (caller auth.Caller, err 
 	if err != nil {
 		return auth.Caller{}, err
 	}
-	remote, _ := netip.ParseAddrPort(r.RemoteAddr)
-	caller.Address, caller.UserAgent = remote.Addr().Unmap(), r.UserAgent()
+	caller.Address, caller.UserAgent = Address(r), r.UserAgent()
 	if err := op.access.check(caller); err != nil {
 		return auth.Caller{}, err
 	}
 	return caller, a.count(r.Context(), caller, op.throttle)
+}
+
+// challenge names what is wrong with a token that authorize refused, as RFC 6750 does.
+func challenge(w http.ResponseWriter, r *http.Request, op operation, err error) {
+	switch code := wire.CodeOf(err); {
+	case code == wire.CodeScopeMissing:
+		w.Header().Set("WWW-Authenticate", fmt.Sprintf(`Bearer error="insufficient_scope", scope=%q`, op.access))
+	case code == wire.CodeUnauthenticated && r.Header.Get("Authorization") != "":
+		w.Header().Set("WWW-Authenticate", `Bearer error="invalid_token"`)
+	}
 }
 
 func (a *API) count(ctx context.Context, caller auth.Caller, t throttle) error {

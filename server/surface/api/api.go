@@ -44,6 +44,7 @@ type Config struct {
 	Stopping <-chan struct{}
 
 	Auth     *auth.Service
+	Apps     *auth.Apps
 	Account  *account.Service
 	Chat     *chat.Service
 	Gate     *gate.Gate
@@ -83,7 +84,7 @@ func New(config Config) *API {
 			Components: &huma.Components{
 				Schemas: huma.NewMapRegistry("#/components/schemas/", huma.DefaultSchemaNamer),
 				SecuritySchemes: map[string]*huma.SecurityScheme{
-					bearerScheme:  {Type: "http", Scheme: "bearer", Description: "An API token. Every token is a machine."},
+					bearerScheme:  {Type: "http", Scheme: "bearer", Description: "An API token, or that of clark login. Every token is a machine."},
 					sessionScheme: {Type: "apiKey", In: "cookie", Name: config.Auth.Cookie("").Name, Description: "A passkey sign-in, from Clark's own pages."},
 				},
 			},
@@ -99,6 +100,7 @@ func New(config Config) *API {
 	a.nodeRoutes()
 	a.signInRoutes()
 	a.accountRoutes()
+	a.appRoutes()
 	a.adminRoutes()
 	a.peopleRoutes()
 	a.sharedModelRoutes()

@@ -50,6 +50,9 @@ func inputError(status int, message string, causes ...error) huma.StatusError {
 // Refusal returns what a caller is told of err. internal reports a fault of Clark's,
 // whose details belong in the log.
 func Refusal(ctx context.Context, err error) (refusal *wire.Error, internal bool) {
+	if errors.Is(err, context.Canceled) && ctx.Err() != nil {
+		err = context.Cause(ctx) // Such as a revocation, or a suspension.
+	}
 	if refusal, ok := errors.AsType[*wire.Error](err); ok {
 		return refusal, false
 	}
@@ -88,9 +91,11 @@ func headersOf(refusal *wire.Error) http.Header {
 	return header
 }
 
-// WriteError answers a request with a refusal.
+// WriteError answers a request with a refusal. Headers that are already set stay.
 func WriteError(w http.ResponseWriter, refusal *wire.Error) {
-	maps.Copy(w.Header(), headersOf(refusal))
+	headers := headersOf(refusal)
+	maps.Copy(headers, w.Header())
+	maps.Copy(w.Header(), headers)
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(refusal.Status)
 	_ = json.NewEncoder(w).Encode(refusal) // The caller has gone.

@@ -113,6 +113,7 @@ func (g group) describe(op operation) huma.Operation {
 			r, w := humago.Unwrap(ctx)
 			caller, err := g.authorize(r, op)
 			if err != nil {
+				challenge(w, r, op, err)
 				WriteError(w, g.refusal(r.Context(), op.id, err))
 				return
 			}

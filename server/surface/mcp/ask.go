@@ -7,8 +7,6 @@ import (
 	"strings"
 	"time"
 
-	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
-
 	"clark/server/client"
 	"clark/server/wire"
 )
@@ -23,6 +21,11 @@ type question struct {
 	WaitSeconds    int    `json:"waitSeconds,omitempty" jsonschema:"How long to wait for the reply: 1 to 45, the default."`
 }
 
+type awaiting struct {
+	TaskID      string `json:"taskId"`
+	WaitSeconds int    `json:"waitSeconds,omitempty" jsonschema:"How long to wait for the reply: 1 to 45, the default."`
+}
+
 type answer struct {
 	ConversationID string          `json:"conversationId"`
 	Resolution     wire.Resolution `json:"resolution" jsonschema:"model, model-failed, manual (no model is connected), task-parked (it waits for the user), or queued while the turn goes on."`
@@ -32,21 +35,48 @@ type answer struct {
 	Waiting        *wire.Block     `json:"waiting,omitempty" jsonschema:"The approval, question or unknown outcome that a parked turn waits on."`
 }
 
-func addAskTool(server *sdk.Server) {
-	add(server, tool[question, answer]{
+func addAskTools(set toolset) {
+	add(set, tool[question, answer]{
 		name: "ask_clark", title: "Ask Clark", effect: acts, call: ask, text: answer.text,
 		description: "Send Clark a message and get its reply. If Clark is still working after 45 seconds, this returns early " +
-			"and the work goes on: do not ask again, but get the reply with read_conversation. " +
+			"and the work goes on: do not ask again, but call wait_for_task with its taskId. " +
 			"If it needs an approval, give the user the link: only they can decide, and the work then goes on by itself.",
+	})
+	add(set, tool[awaiting, answer]{
+		name: "wait_for_task", title: "Wait for a reply", effect: reads, call: waitForTask, text: answer.text,
+		description: "Get the reply of a turn that ask_clark left unfinished, or of a background task. " +
+			"It waits up to 45 seconds; call it again for as long as Clark is still working.",
 	})
 }
 
+// patience returns the context of a wait of so many seconds, or for zero, of the longest.
+func patience(ctx context.Context, seconds int) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(ctx, time.Duration(cmp.Or(seconds, maxWaitSeconds))*time.Second)
+}
+
+func checkWait(seconds int) error {
+	if seconds < 0 || seconds > maxWaitSeconds {
+		return wire.Invalid("waitSeconds must be 1 to %d", maxWaitSeconds)
+	}
+	return nil
+}
+
+func waitForTask(ctx context.Context, gateway *client.Client, in awaiting) (answer, error) {
+	task, err := gateway.Task(ctx, in.TaskID)
+	if err := cmp.Or(checkWait(in.WaitSeconds), err); err != nil {
+		return answer{}, err
+	}
+	waiting, cancel := patience(ctx, in.WaitSeconds)
+	defer cancel()
+	return answer{ConversationID: task.ConversationID, TaskID: task.TaskID}.await(ctx, waiting, gateway, gateway.Follow(waiting, task.TaskID))
+}
+
 func ask(ctx context.Context, gateway *client.Client, in question) (answer, error) {
-	switch {
+	switch err := checkWait(in.WaitSeconds); {
+	case err != nil:
+		return answer{}, err
 	case strings.TrimSpace(in.Text) == "": // Before it leaves an empty conversation behind.
 		return answer{}, wire.Invalid("text must not be blank")
-	case in.WaitSeconds < 0 || in.WaitSeconds > maxWaitSeconds:
-		return answer{}, wire.Invalid("waitSeconds must be 1 to %d", maxWaitSeconds)
 	case in.ConversationID == "":
 		conversation, err := gateway.CreateConversation(ctx, cmp.Or(in.Title, client.Title(in.Text)))
 		if err != nil {
@@ -55,7 +85,7 @@ func ask(ctx context.Context, gateway *client.Client, in question) (answer, erro
 		in.ConversationID = conversation.ConversationID
 	}
 
-	waiting, cancel := context.WithTimeout(ctx, time.Duration(cmp.Or(in.WaitSeconds, maxWaitSeconds))*time.Second)
+	waiting, cancel := patience(ctx, in.WaitSeconds)
 	defer cancel()
 	return answer{ConversationID: in.ConversationID}.await(ctx, waiting, gateway, gateway.AskStream(waiting, client.Message(in.ConversationID, in.Text)))
 }
@@ -105,9 +135,9 @@ func (a answer) text() string {
 		return fmt.Sprintf("%s\n\n[Clark waits for an answer. Give it with answer_question, conversationId %s, or let the user answer at %s]",
 			a.Reply, a.ConversationID, a.Waiting.URL)
 	case a.Status == wire.TaskParked:
-		return fmt.Sprintf("%s\n\n[Clark waits for the user: give them the link. Do not ask again. Once they have acted, get the result with read_conversation, conversationId %s.]",
-			a.Reply, a.ConversationID)
+		return fmt.Sprintf("%s\n\n[Clark waits for the user: give them the link. Do not ask again. Once they have acted, get the result with wait_for_task, taskId %s.]",
+			a.Reply, a.TaskID)
 	}
-	return strings.TrimSpace(fmt.Sprintf("%s\n\n[Clark is still working: task %s is %s. Get the reply with read_conversation, conversationId %s.]",
-		a.Reply, a.TaskID, a.Status, a.ConversationID))
+	return strings.TrimSpace(fmt.Sprintf("%s\n\n[Clark is still working: the task is %s. Do not ask again. Get the reply with wait_for_task, taskId %s.]",
+		a.Reply, a.Status, a.TaskID))
 }

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"strings"
 
-	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
-
 	"clark/server/client"
 	"clark/server/wire"
 )
@@ -34,22 +32,22 @@ type (
 	}
 )
 
-func addConversationTools(server *sdk.Server) {
-	add(server, tool[listing, wire.Conversations]{
+func addConversationTools(set toolset) {
+	add(set, tool[listing, wire.Conversations]{
 		name: "list_conversations", title: "List conversations", effect: reads,
 		description: "List the user's conversations with Clark, last updated first, 50 at a time.",
 		call: func(ctx context.Context, gateway *client.Client, in listing) (wire.Conversations, error) {
 			return gateway.Conversations(ctx, wire.Page{Cursor: in.Cursor})
 		},
 	})
-	add(server, tool[creation, wire.Conversation]{
+	add(set, tool[creation, wire.Conversation]{
 		name: "create_conversation", title: "Start a conversation", effect: adds,
 		description: "Start an empty conversation. ask_clark starts one by itself when it is given none.",
 		call: func(ctx context.Context, gateway *client.Client, in creation) (wire.Conversation, error) {
 			return gateway.CreateConversation(ctx, in.Title)
 		},
 	})
-	add(server, tool[reading, transcript]{
+	add(set, tool[reading, transcript]{
 		name: "read_conversation", title: "Read a conversation", effect: reads, text: transcript.text,
 		description: "Read a conversation, oldest first, 200 messages at a time, with the reply that Clark is still writing.",
 		call: func(ctx context.Context, gateway *client.Client, in reading) (transcript, error) {
@@ -57,7 +55,7 @@ func addConversationTools(server *sdk.Server) {
 			return transcript{Cursor: page.Cursor, Messages: page.Messages, HasNewer: page.HasNewer, ActiveTaskIDs: page.ActiveTaskIDs, Replying: page.Replying}, err
 		},
 	})
-	add(server, tool[stopping, wire.Stopped]{
+	add(set, tool[stopping, wire.Stopped]{
 		name: "stop_reply", title: "Stop a reply", effect: stops,
 		description: "Stop the reply that Clark is writing in a conversation. What it has written is kept.",
 		call: func(ctx context.Context, gateway *client.Client, in stopping) (wire.Stopped, error) {

@@ -4,8 +4,6 @@ import (
 	"context"
 	"time"
 
-	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
-
 	"clark/server/client"
 	"clark/server/wire"
 )
@@ -25,8 +23,8 @@ type (
 	}
 )
 
-func addInboxTools(server *sdk.Server) {
-	add(server, tool[wire.None, wire.Inbox]{
+func addInboxTools(set toolset) {
+	add(set, tool[wire.None, wire.Inbox]{
 		name: "read_inbox", title: "Read the inbox", effect: reads, text: wire.Inbox.Text,
 		description: "List the approvals, questions and unknown outcomes that wait for the user, each with its link, and the notices. " +
 			"No tool can decide an approval: give the user its link.",
@@ -34,11 +32,11 @@ func addInboxTools(server *sdk.Server) {
 			return gateway.Inbox(ctx)
 		},
 	})
-	add(server, tool[noticeAction, wire.NoticeActedOn]{
+	add(set, tool[noticeAction, wire.NoticeActedOn]{
 		name: "act_on_notice", title: "Act on a notice", effect: acts, call: actOnNotice,
 		description: "Take one of the actions that read_inbox lists for a notice, such as mark-read, snooze, dismiss or retry.",
 	})
-	add(server, tool[answering, answer]{
+	add(set, tool[answering, answer]{
 		name: "answer_question", title: "Answer a question", effect: acts, call: answerQuestion, text: answer.text,
 		description: "Answer a question that Clark asked, and get the rest of its reply. This cannot grant an approval.",
 	})
@@ -55,7 +53,7 @@ func actOnNotice(ctx context.Context, gateway *client.Client, in noticeAction) (
 }
 
 func answerQuestion(ctx context.Context, gateway *client.Client, in answering) (answer, error) {
-	waiting, cancel := context.WithTimeout(ctx, maxWaitSeconds*time.Second)
+	waiting, cancel := patience(ctx, maxWaitSeconds)
 	defer cancel()
 	handled, err := gateway.Answer(ctx, in.ConversationID, in.QuestionID, wire.Answer{Text: in.Text, OptionIDs: in.OptionIDs, Confirmed: in.Confirmed})
 	if err != nil {

@@ -4,12 +4,9 @@ package mcp
 
 import (
 	"context"
-	"errors"
-	"io"
 	"log/slog"
 	"net/http"
 	"slices"
-	"strings"
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -37,9 +34,10 @@ type Config struct {
 	Version string
 }
 
-// Handler serves /mcp.
+// Handler serves /mcp. It never reads a cookie, so pages of any origin may call it.
 type Handler struct {
 	config Config
+	tools  catalogue
 	sdk    http.Handler
 }
 
@@ -48,12 +46,9 @@ func New(config Config) *Handler {
 	server := sdk.NewServer(&sdk.Implementation{Name: "clarkcant", Title: "Clark", Version: config.Version}, &sdk.ServerOptions{
 		Instructions: instructions, Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}},
 	})
-	server.AddReceivingMiddleware(offerFallback, codeArgumentFaults)
-	addAskTool(server)
-	addConversationTools(server)
-	addInboxTools(server)
-	addNodeTools(server)
-	return &Handler{config: config, sdk: sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server }, &sdk.StreamableHTTPOptions{
+	tools := addToolsets(server)
+	server.AddReceivingMiddleware(offerFallback, codeArgumentFaults, tools.narrowList)
+	return &Handler{config: config, tools: tools, sdk: sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server }, &sdk.StreamableHTTPOptions{
 		Stateless: true, JSONResponse: true, MaxRequestBodyBytes: maxBody,
 		// That check would refuse a proxy on the same host. A rebound page has no token.
 		DisableLocalhostProtection: true,
@@ -62,30 +57,17 @@ func New(config Config) *Handler {
 
 func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Cache-Control", "no-store")
-	if r.Method == http.MethodOptions {
-		w.WriteHeader(http.StatusNoContent)
-		return
-	}
 	if r.Method != http.MethodPost {
 		w.Header().Set("Allow", http.MethodPost)
 		api.WriteError(w, wire.Refuse(http.StatusMethodNotAllowed, wire.CodeMethodNotAllowed, "/mcp takes only POST"))
 		return
 	}
-	token, err := h.authenticate(r)
-	var body []byte
-	if err == nil {
-		body, err = readBody(w, r)
-	}
+	from, body, err := h.admit(w, r)
 	if err != nil {
-		refusal, internal := api.Refusal(r.Context(), err)
-		if internal {
-			h.config.Log.ErrorContext(r.Context(), "an MCP request failed", "error", err)
-		}
-		api.WriteError(w, refusal)
+		h.refuse(w, r, err)
 		return
 	}
-	caller := caller{request: auth.ViaSurface(r.Context(), wire.OriginMCP), gateway: client.InProcess(h.config.Gateway, h.config.Log, token, r.RemoteAddr)}
-	status, reply := h.answer(r.WithContext(context.WithValue(r.Context(), callerKey{}, caller)), body)
+	status, reply := h.answer(r.WithContext(context.WithValue(r.Context(), callerKey{}, from)), body)
 	if len(reply) > 0 {
 		w.Header().Set("Content-Type", "application/json")
 	}
@@ -93,33 +75,24 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	_, _ = w.Write(reply) // The caller may have gone.
 }
 
-// authenticate returns the request's token, if it is good. It never reads a cookie.
-func (h *Handler) authenticate(r *http.Request) (string, error) {
-	if err := h.config.Auth.CheckOrigin(r); err != nil {
-		return "", err
+// admit finds out who is calling, and only then reads what they sent.
+func (h *Handler) admit(w http.ResponseWriter, r *http.Request) (from caller, body []byte, err error) {
+	token := bearerToken(r)
+	if token == "" {
+		return caller{}, nil, wire.Refuse(http.StatusUnauthorized, wire.CodeUnauthenticated,
+			"sign in by OAuth, or send the header Authorization: Bearer TOKEN, with a token from %s/app/settings/tokens", h.config.Auth.Origin())
 	}
-	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	if !strings.EqualFold(scheme, "Bearer") {
-		return "", wire.Refuse(http.StatusUnauthorized, wire.CodeUnauthenticated,
-			"send the header Authorization: Bearer TOKEN, with a token from %s/app/settings/tokens", h.config.Auth.Origin())
+	from = caller{request: auth.ViaSurface(r.Context(), wire.OriginMCP), gateway: client.InProcess(h.config.Gateway, h.config.Log, token, r.RemoteAddr)}
+	if from.Caller, err = h.config.Auth.IdentifyToken(from.request, token); err != nil {
+		return caller{}, nil, err
 	}
-	token = strings.TrimSpace(token)
-	_, err := h.config.Auth.IdentifyToken(r.Context(), token)
-	return token, err
-}
-
-func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
-	control := http.NewResponseController(w)
-	_ = control.SetReadDeadline(time.Now().Add(bodyTimeout)) // Not every writer has deadlines.
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return nil, wire.Refuse(http.StatusRequestEntityTooLarge, wire.CodeTooLarge, "the body is over the limit of %d MiB", maxBody>>20)
+	if from.toolsets, err = chosenToolsets(r.URL.Query()["toolsets"]); err != nil {
+		return caller{}, nil, err
 	}
-	if err != nil {
-		return nil, wire.Refuse(http.StatusRequestTimeout, wire.CodeTimeout, "the request's body did not arrive within %v", bodyTimeout)
+	if body, err = api.ReadBody(w, r, maxBody, bodyTimeout); err != nil {
+		return caller{}, nil, err
 	}
-	_ = control.SetReadDeadline(time.Time{})
-	return body, nil
+	return from, body, h.tools.checkScope(from, body)
 }
 
 func offerFallback(next sdk.MethodHandler) sdk.MethodHandler {

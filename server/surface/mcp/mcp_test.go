@@ -31,6 +31,11 @@ type session struct {
 // connect returns the SDK's client. Its requests go to each of the nodes in turn.
 func connect(t *testing.T, token string, options *sdk.ClientSessionOptions, nodes ...*servertest.Node) session {
 	t.Helper()
+	return connectAt(t, "/mcp", token, options, nodes...)
+}
+
+func connectAt(t *testing.T, path, token string, options *sdk.ClientSessionOptions, nodes ...*servertest.Node) session {
+	t.Helper()
 	turns, direct := make(chan string, len(nodes)), nodes[0].Client("").HTTP.Transport
 	for _, node := range nodes {
 		turns <- node.Address
@@ -43,7 +48,7 @@ func connect(t *testing.T, token string, options *sdk.ClientSessionOptions, node
 		return direct.RoundTrip(r)
 	})
 	s, err := sdk.NewClient(&sdk.Implementation{Name: "test"}, nil).Connect(t.Context(),
-		&sdk.StreamableClientTransport{Endpoint: "http://clark.example/mcp", HTTPClient: &http.Client{Transport: balancer}}, options)
+		&sdk.StreamableClientTransport{Endpoint: "http://clark.example" + path, HTTPClient: &http.Client{Transport: balancer}}, options)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -94,7 +99,7 @@ func TestEveryToolThroughTheSDK(t *testing.T) {
 			t.Errorf("%s has the schema %v", tool.Name, schema)
 		}
 	}
-	if want := []string{"list_conversations", "node_status", "read_conversation", "read_inbox"}; !slices.Equal(readOnly, want) {
+	if want := []string{"list_conversations", "node_status", "read_conversation", "read_inbox", "wait_for_task"}; !slices.Equal(readOnly, want) {
 		t.Errorf("read-only: got %v, want %v", readOnly, want)
 	}
 
@@ -146,6 +151,7 @@ func TestRefusalsAreCodedResults(t *testing.T) {
 		{s, "stop_reply", args{"conversationId": others}, "RESOURCE_NOT_FOUND: "},
 		{s, "stop_reply", args{"conversationId": ".."}, "RESOURCE_NOT_FOUND: "},
 		{s, "read_conversation", args{"conversationId": "../tokens?"}, "RESOURCE_NOT_FOUND: "},
+		{s, "wait_for_task", args{"taskId": "../tokens"}, "RESOURCE_NOT_FOUND: "},
 		{s, "ask_clark", args{"text": " "}, "INVALID_SCHEMA: "},
 		{s, "ask_clark", args{"text": 7}, "INVALID_SCHEMA: "},
 		{s, "ask_clark", nil, "INVALID_SCHEMA: "},
@@ -164,9 +170,10 @@ func TestRefusalsAreCodedResults(t *testing.T) {
 
 func TestASlowTurnIsReadLater(t *testing.T) {
 	t.Parallel()
+	finish := make(chan struct{})
 	node := servertest.Start(t, servertest.WithModel(t, func(r scripted.Request) scripted.Reply {
 		if r.LastText() == "slow" {
-			return scripted.Reply{scripted.Text("so far"), scripted.Wait(nil)}
+			return scripted.Reply{scripted.Text("so far"), scripted.Wait(finish), scripted.Text(", and the rest")}
 		}
 		return scripted.Echo(r)
 	}))
@@ -182,7 +189,15 @@ func TestASlowTurnIsReadLater(t *testing.T) {
 	if _, text := s.call("read_conversation", args{"conversationId": id}); !strings.Contains(text, "assistant: so far") || !strings.Contains(text, "still working") {
 		t.Errorf("got %s", text)
 	}
-	s.call("stop_reply", args{"conversationId": id})
+	poll := args{"taskId": first["taskId"], "waitSeconds": 1}
+	if polled, _ := s.call("wait_for_task", poll); polled["status"] != "running" || polled["reply"] != "so far" || polled["conversationId"] != id {
+		t.Errorf("got %v", polled)
+	}
+	close(finish)
+	delete(poll, "waitSeconds")
+	if polled, text := s.call("wait_for_task", poll); polled["status"] != "done" || text != "so far, and the rest" {
+		t.Errorf("got %v", polled)
+	}
 	if _, text := s.call("ask_clark", args{"text": "third", "conversationId": id}); text != "You said: third" {
 		t.Errorf("got %s", text)
 	}
@@ -292,7 +307,8 @@ func TestPlainJSONRPC(t *testing.T) {
 		{"POST /mcp", "Mcp-Protocol-Version:2000-01-01", ping, 400, "Unsupported protocol version"},
 		{"POST /mcp", "", strings.Repeat(" ", 4<<20) + ping, 413, "TOO_LARGE"},
 		{"POST /mcp", "Authorization:Bearer wrong", ping, 401, "UNAUTHENTICATED"},
-		{"POST /mcp", "Origin:https://other.example", ping, 403, "ORIGIN_MISMATCH"},
+		{"POST /mcp", "Origin:https://other.example", ping, 200, `"result":{}`},
+		{"POST /mcp?toolsets=tasks,nothing", "", ping, 400, "choose among account, core, tasks, workspace"},
 		{"GET /mcp", "", "", 405, "METHOD_NOT_ALLOWED"},
 	} {
 		response, reply := send(machine, c.route, c.header, c.body) //nolint:bodyclose // send does.
@@ -301,7 +317,7 @@ func TestPlainJSONRPC(t *testing.T) {
 			t.Errorf("%s %s %.80s: got %d %.300s", c.route, c.header, c.body, response.StatusCode, reply)
 		}
 	}
-	if response, reply := send(person, "POST /mcp", "Authorization:", ping); response.StatusCode != http.StatusUnauthorized || response.Header.Get("WWW-Authenticate") != "Bearer" { //nolint:bodyclose // send does.
+	if response, reply := send(person, "POST /mcp", "Authorization:", ping); response.StatusCode != http.StatusUnauthorized || !strings.HasPrefix(response.Header.Get("WWW-Authenticate"), "Bearer resource_metadata=") { //nolint:bodyclose // send does.
 		t.Errorf("a cookie got %d %s", response.StatusCode, reply)
 	}
 }

@@ -3,21 +3,19 @@ package mcp
 import (
 	"context"
 
-	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
-
 	"clark/server/client"
 	"clark/server/wire"
 )
 
-func addNodeTools(server *sdk.Server) {
-	add(server, tool[wire.None, wire.Node]{
+func addNodeTools(set toolset) {
+	add(set, tool[wire.None, wire.Node]{
 		name: "node_status", title: "Describe the server", effect: reads,
 		description: "Describe this Clark server, and the model that answers the user.",
 		call: func(ctx context.Context, gateway *client.Client, _ wire.None) (wire.Node, error) {
 			return gateway.Node(ctx)
 		},
 	})
-	add(server, tool[wire.None, wire.AllStopped]{
+	add(set, tool[wire.None, wire.AllStopped]{
 		name: "stop_all_work", title: "Stop all work", effect: stops,
 		description: "Stop everything that Clark is running or has queued for the user, in every conversation.",
 		call: func(ctx context.Context, gateway *client.Client, _ wire.None) (wire.AllStopped, error) {

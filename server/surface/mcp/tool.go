@@ -3,11 +3,13 @@ package mcp
 import (
 	"context"
 	"encoding/json"
+	"net/http"
 	"reflect"
 
 	"github.com/google/jsonschema-go/jsonschema"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"clark/auth"
 	"clark/server/client"
 	"clark/server/surface/api"
 	"clark/server/wire"
@@ -19,11 +21,18 @@ const maxFaultLength = 500
 // caller is the HTTP request behind a tool call. The SDK's own context does not
 // end with that request, so a stopping node would wait for its tools.
 type caller struct {
-	request context.Context
-	gateway *client.Client
+	auth.Caller
+	request  context.Context
+	gateway  *client.Client
+	toolsets []string
 }
 
 type callerKey struct{}
+
+func callerOf(ctx context.Context) caller {
+	from, _ := ctx.Value(callerKey{}).(caller)
+	return from
+}
 
 // effect says what a tool can change, so that a client knows when to ask its user.
 type effect int
@@ -35,6 +44,14 @@ const (
 	acts // Whatever Clark's policy lets a turn do.
 )
 
+// scope is the one that the routes behind such a tool ask for.
+func (e effect) scope() wire.Scope {
+	if e == reads {
+		return wire.ScopeRead
+	}
+	return wire.ScopeChat
+}
+
 // tool declares a tool. In's fields are its arguments, and Out is its structured result.
 type tool[In, Out any] struct {
 	name, title, description string
@@ -44,7 +61,20 @@ type tool[In, Out any] struct {
 	text func(Out) string
 }
 
-func add[In, Out any](server *sdk.Server, t tool[In, Out]) {
+// relay makes a tool's call of one route, whose path it builds from the arguments.
+func relay[Out, In any](method string, path func(In) string) func(context.Context, *client.Client, In) (Out, error) {
+	return func(ctx context.Context, gateway *client.Client, in In) (Out, error) {
+		return client.Call[Out](ctx, gateway, client.Request{Method: method, Path: path(in)})
+	}
+}
+
+// get makes the call of a tool that has no arguments, and reads one route.
+func get[Out any](path string) func(context.Context, *client.Client, wire.None) (Out, error) {
+	return relay[Out](http.MethodGet, func(wire.None) string { return path })
+}
+
+func add[In, Out any](set toolset, t tool[In, Out]) {
+	set.catalogue[t.name] = terms{set.name, t.effect.scope()}
 	described := &sdk.Tool{
 		Name: t.name, Title: t.title, Description: t.description, InputSchema: schemaOf[In](), OutputSchema: schemaOf[Out](),
 		Annotations: &sdk.ToolAnnotations{
@@ -52,8 +82,8 @@ func add[In, Out any](server *sdk.Server, t tool[In, Out]) {
 			DestructiveHint: new(t.effect == stops || t.effect == acts), OpenWorldHint: new(t.effect == acts),
 		},
 	}
-	sdk.AddTool(server, described, func(ctx context.Context, _ *sdk.CallToolRequest, in In) (*sdk.CallToolResult, Out, error) {
-		from, _ := ctx.Value(callerKey{}).(caller)
+	sdk.AddTool(set.server, described, func(ctx context.Context, _ *sdk.CallToolRequest, in In) (*sdk.CallToolResult, Out, error) {
+		from := callerOf(ctx)
 		out, err := t.call(from.request, from.gateway, in)
 		if err != nil {
 			refusal, _ := api.Refusal(from.request, err) // The gateway has logged its own faults.

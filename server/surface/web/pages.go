@@ -22,7 +22,7 @@ const (
 	timelineSize = 30 // Messages in a page of a chat.
 )
 
-// wholeList holds as many tokens or sign-ins as an account can have.
+// wholeList holds as many tokens, apps or sign-ins as an account can have.
 var wholeList = wire.Page{Limit: 200}
 
 func noPage(context.Context, visit) (templ.Component, error) { return nil, wire.NotFound("page") }

@@ -49,6 +49,8 @@ type Config struct {
 	Manual   *manual.Manual
 	OpenAPI  *huma.OpenAPI
 
+	Apps      *auth.Apps
+	Downloads Downloads
 	Runs      *run.Engine
 	Gate      *gate.Gate
 	Prefs     *prefs.Service
@@ -123,6 +125,12 @@ func Register(mux *http.ServeMux, config Config) {
 		views.InboxPath:                      d.page(person, d.inbox),
 		wire.InboxItemPath + "{id...}":       d.page(person, d.inboxItem),
 		views.SettingsPath + "notifications": d.page(person, d.notifications),
+
+		wire.ConsentPath:               d.page(person, d.consent),
+		wire.DevicePath:                d.page(person, deviceLogin),
+		views.AppsPath:                 d.page(person, d.connectedApps),
+		views.ConnectPath:              d.page(person, d.connect),
+		views.DownloadsPath + "{name}": d.Downloads.Gateway.Raw("download", d.Downloads.serve),
 
 		"/app/parts/conversations":               d.part(d.conversations),
 		"/app/parts/conversations/{id}/messages": d.part(d.olderMessages),

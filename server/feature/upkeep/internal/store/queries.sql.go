@@ -105,10 +105,11 @@ links AS (DELETE FROM enrolment_links WHERE enrolment_links.expires_at < now() R
 challenges AS (DELETE FROM spent_challenges WHERE spent_challenges.expires_at < now() RETURNING 1),
 lapsed AS (DELETE FROM tokens WHERE tokens.expires_at < now() - interval '30 days'
     AND tokens.token_id NOT IN (SELECT runs.token_id FROM runs WHERE runs.status IN ('queued', 'ready', 'running', 'parked')) RETURNING 1),
+apps AS (DELETE FROM connected_apps WHERE connected_apps.expires_at < now() RETURNING 1),
 notes AS (DELETE FROM process_egress WHERE process_egress.process_id IN (
     SELECT old.process_id FROM process_egress AS old WHERE old.created_at < now() - interval '7 days' LIMIT $1) RETURNING 1)
 SELECT ((SELECT count(*) FROM ended) + (SELECT count(*) FROM links) + (SELECT count(*) FROM challenges)
-    + (SELECT count(*) FROM lapsed) + (SELECT count(*) FROM notes))::bigint
+    + (SELECT count(*) FROM lapsed) + (SELECT count(*) FROM apps) + (SELECT count(*) FROM notes))::bigint
 `
 
 // An account's limits bound all but the notes of egress. An expired token stays listed for a month.
@@ -122,8 +123,11 @@ func (q *Queries) PruneExpired(ctx context.Context, batch int32) (int64, error) 
 const pruneExpiredShared = `-- name: PruneExpiredShared :one
 WITH invited AS (DELETE FROM invitations WHERE invitations.expires_at < now() RETURNING 1),
 paired AS (DELETE FROM pairings WHERE pairings.expires_at < now() RETURNING 1),
+clients AS (DELETE FROM oauth_clients WHERE oauth_clients.expires_at < now() RETURNING 1),
+devices AS (DELETE FROM device_codes WHERE device_codes.expires_at < now() RETURNING 1),
 nodes AS (DELETE FROM node_keys WHERE node_keys.expires_at < now() RETURNING 1)
-SELECT ((SELECT count(*) FROM invited) + (SELECT count(*) FROM paired) + (SELECT count(*) FROM nodes))::bigint
+SELECT ((SELECT count(*) FROM invited) + (SELECT count(*) FROM paired) + (SELECT count(*) FROM clients)
+    + (SELECT count(*) FROM devices) + (SELECT count(*) FROM nodes))::bigint
 `
 
 func (q *Queries) PruneExpiredShared(ctx context.Context) (int64, error) {
