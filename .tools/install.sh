@@ -32,6 +32,8 @@ test)
 	have redis-server || need redis-server redis
 	have_browser || need chromium google-chrome
 	have git || need git git
+	have vi || need vim-tiny vim
+	have htop || need htop htop
 	have nginx || unpack_nginx
 	;;
 esac

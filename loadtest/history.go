@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/spf13/pflag"
 
+	"clark/db"
 	"clark/loadtest/rig"
 	"clark/loadtest/scripted"
 	"clark/server/client"
@@ -49,16 +50,18 @@ func (s *history) run(ctx context.Context, config rig.Config, out *report) error
 	if err != nil {
 		return err
 	}
-	seed := func(owner rig.Person, id string, messages int) error {
-		return seedConversation(ctx, r, pgx.NamedArgs{"sampler": people[0].UserID, "sample": sample.TaskID, "user": owner.UserID, "id": id, "turns": messages / 2})
+	seed := func(owner rig.Person, messages int) (string, error) {
+		id := db.NewID("conv")
+		return id, seedConversation(ctx, r, pgx.NamedArgs{"sampler": people[0].UserID, "sample": sample.TaskID, "user": owner.UserID, "id": id, "turns": messages / 2})
 	}
 	// A turn lengthens its conversation, so each round has a short one of its own.
-	err = seed(people[0], "conv_long", s.long)
+	var shortIDs [historyRounds]string
+	longID, err := seed(people[0], s.long)
 	for i := 0; i < historyRounds && err == nil; i++ {
-		err = seed(people[0], fmt.Sprint("conv_short", i), shortHistory)
+		shortIDs[i], err = seed(people[0], shortHistory)
 	}
 	for i, stored := 0, s.long+historyRounds*shortHistory; stored < s.total && err == nil; i, stored = i+1, stored+fillerHistory {
-		err = seed(people[i%len(people)], fmt.Sprint("conv_filler", i), fillerHistory)
+		_, err = seed(people[i%len(people)], fillerHistory)
 	}
 	var stored int
 	for _, sql := range []string{"VACUUM ANALYZE", "CHECKPOINT"} {
@@ -83,7 +86,7 @@ func (s *history) run(ctx context.Context, config rig.Config, out *report) error
 	} {
 		var times [2][]time.Duration
 		for round := range historyRounds {
-			for i, id := range []string{fmt.Sprint("conv_short", round), "conv_long"} {
+			for i, id := range []string{shortIDs[round], longID} {
 				began := time.Now()
 				if err := action.do(id); err != nil {
 					return err

@@ -135,6 +135,8 @@ var accessCases = map[string]accessCase{
 	"testPush":        {access: "person"},
 
 	"listRunners":       {access: "read"},
+	"listCommands":      {access: "read"},
+	"killCommand":       {access: "chat"},
 	"revokeMachine":     {access: "person"},
 	"beginPairing":      {access: "public"},
 	"collectPairing":    {access: "public"},
@@ -188,6 +190,7 @@ func belongings(a *actor) map[string]string {
 		"approvalId":     approval.ApprovalID,
 		"effectId":       effectID,
 		"questionId":     a.card(a.do(question("text")), wire.BlockQuestion).QuestionID,
+		"processId":      effectID,
 		"runnerId":       a.node.ConnectMachine(a.person).RunnerID,
 		"grantId":        servertest.Must[wire.Grant](t, a.person, "POST", "/grants", wire.GrantTerms{Kind: wire.GrantCommand, Pattern: "make"}).GrantID,
 		"projectId":      servertest.Must[wire.Project](t, a.person, "POST", "/projects", wire.ProjectTerms{Name: "all", Path: "."}).ProjectID,

@@ -101,6 +101,21 @@ func TestAMachinesRunAsksEvenToReadOnAnOwnMachine(t *testing.T) {
 	}
 }
 
+func TestACommandAsksBeforeItReadsThroughASymlinkOutOfTheRoots(t *testing.T) {
+	t.Parallel()
+	a := act(t)
+	root, elsewhere := a.node.ConnectMachine(a.person).Root, t.TempDir()
+	writeTo(t, filepath.Join(elsewhere, "notes"), "beyond the roots\n")
+	writeTo(t, filepath.Join(root, "notes"), "within\n")
+	if err := errors.Join(os.Mkdir(root+"/sub", 0o700), os.Symlink(elsewhere, root+"/sub/out"), os.Symlink("notes", root+"/in")); err != nil {
+		t.Fatal(err)
+	}
+	wantText(t, a.result(commandIn(root, "cat in n* && grep -r within . && cd sub && ls -l")), "within\nwithin\n", "out -> ")
+	for _, line := range []string{"cat sub/out/notes", "cat s*/[!x]ut/*", "cd sub; cat <out/notes", "grep --file=sub/out/notes notes", "grep -R beyond .", "diff sub ."} {
+		a.approval(a.do(commandIn(root, line)))
+	}
+}
+
 func TestACommandOnAMachineOutlivesTheNodeAndRunsOnce(t *testing.T) {
 	t.Parallel()
 	a := act(t)

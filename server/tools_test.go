@@ -49,7 +49,7 @@ func TestStoppingACommandEndsItAndLeavesAResult(t *testing.T) {
 	stream := read(t, a.person.AskStream(t.Context(), client.Message(a.conversation, plan(command("echo ran | tee -a count; sleep 60"))))).untilPrinted()
 	servertest.Must[wire.Stopped](t, a.person, "POST", "/conversations/"+a.conversation+"/stop", nil)
 	wantText(t, stream.finish().Text(), "— failed]", "Stopped")
-	wantText(t, ask(t, a.person, a.conversation, "hi").Text(), model.Interrupted)
+	wantText(t, ask(t, a.person, a.conversation, "hi").Text(), "ran\n", model.Interrupted)
 	if all, err := a.person.StopAll(t.Context()); err != nil || all.Stopped.Commands != 0 {
 		t.Errorf("afterwards StopAll = %+v, %v; want nothing left running", all, err)
 	}

@@ -71,6 +71,7 @@ func TestWithoutAModelTheManualAnswersAndSaysSo(t *testing.T) {
 	conversation := servertest.NewConversation(t, user.Client)
 	for question, want := range map[string]string{
 		"I lost my passkey, what now?": "recovery code",
+		"What can you do?":             "Clark is an agent",
 		"zxqv":                         "nothing in it matches",
 	} {
 		reply := ask(t, user.Client, conversation, question)

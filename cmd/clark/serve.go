@@ -49,7 +49,7 @@ Each flag is also a variable: --data-dir is CLARK_DATA_DIR. These have no flag:
 }
 
 func welcome(w io.Writer, config server.Config, started server.Started) {
-	model := "none yet; connect one in Settings, or set CLARK_MODEL"
+	model := "not set; connect one in Settings, or set CLARK_MODEL"
 	if config.Model != nil {
 		model = config.Model.Provider + "/" + config.Model.Model
 	}

@@ -68,6 +68,11 @@ func (c *Client) Stat(ctx context.Context, path string) (FileInfo, error) {
 	return call[FileInfo](ctx, c, "/files/stat", byPath{path})
 }
 
+// Escape reports whether any of the paths or globs leads out of the roots of an own machine.
+func (c *Client) Escape(ctx context.Context, paths []string) (bool, error) {
+	return call[bool](ctx, c, "/files/escape", paths)
+}
+
 // ReadLines reads count lines from line from, counted from 1. A count of zero
 // reads as many as one reply holds.
 func (c *Client) ReadLines(ctx context.Context, path string, from, count int) (Lines, error) {

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -9,6 +10,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -97,6 +99,25 @@ func (p *person) locate(name string) (place, error) {
 	}
 	return found, fileFault(name, err)
 }
+
+func (p *person) escape(_ context.Context, patterns []string) (bool, error) {
+	for _, pattern := range patterns {
+		// Shells differ over brackets, so a name that has one is taken to match all.
+		matches, _ := filepath.Glob(bracketed.ReplaceAllString(pattern, "*")) // Without them no pattern is bad.
+		for _, name := range append(matches, pattern) {
+			at, err := p.locate(name)
+			if wire.CodeOf(err) == CodeOutsideRoots {
+				return true, nil
+			}
+			if err == nil {
+				_ = at.Close()
+			}
+		}
+	}
+	return false, nil
+}
+
+var bracketed = regexp.MustCompile(`[^/]*[[\\][^/]*`)
 
 var errOutside = errors.New("outside the roots")
 

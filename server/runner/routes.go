@@ -31,6 +31,7 @@ func (d *Daemon) routes() http.Handler {
 		"POST /processes/kill-all": operation((*person).killAll),
 		"POST /processes/list":     operation((*person).listProcesses),
 		"POST /files/stat":         operation((*person).stat),
+		"POST /files/escape":       operation((*person).escape),
 		"POST /files/lines":        operation((*person).readLines),
 		"POST /files/read":         operation((*person).readFile),
 		"POST /files/list":         operation((*person).list),

@@ -117,6 +117,24 @@ func TestTerminalRecordsCommandsAndReplaysThem(t *testing.T) {
 	})
 }
 
+func TestFullScreenProgramsWork(t *testing.T) {
+	t.Parallel()
+	everywhere(t, func(r *rig) {
+		w := r.attach(r.openTerminal())
+		r.write("note", "first line\n")
+		w.press("vi note\r")
+		w.see("first line")
+		w.press("A, edited\x1b:wq\r")
+		equal(r.t, *w.finished().ExitCode, 0)
+		equal(r.t, r.sh("cat note"), "first line, edited\n")
+
+		w.press("htop\r")
+		w.see("Load average")
+		w.press("q")
+		equal(r.t, *w.finished().ExitCode, 0)
+	})
+}
+
 func TestTerminalResizesAndInterrupts(t *testing.T) {
 	t.Parallel()
 	everywhere(t, func(r *rig) {

@@ -133,3 +133,24 @@ type CreateProject struct {
 type ProjectRef struct {
 	ProjectID string `path:"projectId"`
 }
+
+// Command is a shell line that is running.
+type Command struct {
+	ProcessID  string    `json:"processId"`
+	RunnerID   string    `json:"runnerId"`
+	RunnerName string    `json:"runnerName"`
+	Command    string    `json:"command"`
+	Directory  string    `json:"directory"`
+	StartedAt  time.Time `json:"startedAt"`
+}
+
+// Commands is all that is running for a person, oldest first.
+type Commands struct {
+	Commands []Command `json:"commands"`
+}
+
+// CommandRef names a running command.
+type CommandRef struct {
+	RunnerID  string `path:"runnerId"`
+	ProcessID string `path:"processId"`
+}

@@ -72,7 +72,7 @@ func (t *turn) paused(reason string) ending {
 // quoteManual answers when no model is connected. The text itself says so, because
 // many clients show nothing else.
 func (t *turn) quoteManual() ending {
-	reason, text := "no-passage", "No model is connected, so I can only quote my manual, and nothing in it matches your message."
+	reason, text := "no-passage", "No model is connected, so I can only quote my manual, and nothing in it matches your message. It begins:\n\n"+t.Manual.Overview().Markdown()
 	if passages := t.Manual.Search(t.question(), 1); len(passages) > 0 {
 		reason = "passage"
 		text = "No model is connected, so this is not a model's answer. It is the passage of my manual that best matches your message:\n\n" + passages[0].Markdown()
@@ -112,6 +112,10 @@ func (t *turn) end(ctx context.Context, end ending) error {
 		if block.Type == wire.BlockTool && (block.Status == wire.StatusRunning || block.Status == wire.StatusWaiting) {
 			block.Status, block.Result, block.EndedAt = wire.StatusFailed, strings.TrimSpace(block.Result+"\n"+model.Interrupted), time.Now().UTC()
 			t.reply.Put(block)
+			if block.ToolCallID == t.progress.began { // What it had printed tells the model how far it got.
+				result := model.Part{Kind: model.ToolResult, CallID: block.ToolCallID, Name: block.Name, Text: block.Result, Failed: true}
+				t.progress.unsettled = append(t.progress.unsettled, model.Message{Role: model.User, Parts: []model.Part{result}})
+			}
 		}
 	}
 	summary := t.looseText()

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 	"unicode"
-
-	"clark/server/wire"
 )
 
 // BM25's usual constants. A word in a heading counts as several in the text.
@@ -20,7 +18,7 @@ const (
 )
 
 var stopWords = strings.Fields(`a about an and are as at be by can could do does for from get have how i if in is it me my of on
-	or please should so tell that the there this to want we what when where which who why will with would you your clark`)
+	or please should so tell that the there this to want we what when where which who why will with would you your clark hello help hey hi`)
 
 type index struct {
 	entries       []entry
@@ -54,12 +52,12 @@ func newIndex(passages []Passage) index {
 	return ix
 }
 
-func (ix index) search(question string, limit int) []Passage {
+func (ix index) search(wanted []string, limit int) []Passage {
 	type match struct {
 		passage Passage
 		score   float64
 	}
-	wanted := slices.Compact(slices.Sorted(slices.Values(terms(wire.Cut(question, maxQuestionLength)))))
+	wanted = slices.Compact(slices.Sorted(slices.Values(wanted)))
 	var matches []match
 	for _, e := range ix.entries {
 		score := 0.0

@@ -7,10 +7,14 @@ import (
 	"io/fs"
 	"regexp"
 	"strings"
+
+	"clark/server/wire"
 )
 
 // Path is where the dashboard shows the manual. A page's name follows.
 const Path = "/app/manual/"
+
+const overviewPage = "about"
 
 // The address that the documentation uses for a server.
 const (
@@ -22,8 +26,9 @@ var pageLink = regexp.MustCompile(`\]\(([a-z-]+)\.md(#[^)]*)?\)`)
 
 // Manual is the documentation and its index.
 type Manual struct {
-	pages []Page
-	index index
+	pages    []Page
+	overview Passage
+	index    index
 }
 
 // Page is one file of the documentation.
@@ -62,7 +67,10 @@ func New(docs fs.FS, origin string) (*Manual, error) {
 		firstLine, _, _ := strings.Cut(page.Markdown, "\n")
 		page.Title = strings.TrimLeft(firstLine, "# ")
 		m.pages = append(m.pages, page)
-		passages = append(passages, split(page, origin+Path+page.Name)...)
+		parts := split(page, origin+Path+page.Name)
+		if passages = append(passages, parts...); page.Name == overviewPage {
+			m.overview = parts[0]
+		}
 	}
 	m.index = newIndex(passages)
 	return m, nil
@@ -71,8 +79,18 @@ func New(docs fs.FS, origin string) (*Manual, error) {
 // Pages returns every page, by name.
 func (m *Manual) Pages() []Page { return m.pages }
 
-// Search returns at most limit passages that match a question, best first.
-func (m *Manual) Search(question string, limit int) []Passage { return m.index.search(question, limit) }
+// Overview returns the passage that says what Clark is.
+func (m *Manual) Overview() Passage { return m.overview }
+
+// Search returns at most limit passages that match a question, best first. A question
+// of only common words, such as "what can you do?", gets the overview.
+func (m *Manual) Search(question string, limit int) []Passage {
+	wanted := terms(wire.Cut(question, maxQuestionLength))
+	if len(wanted) == 0 {
+		return []Passage{m.overview}
+	}
+	return m.index.search(wanted, limit)
+}
 
 func split(page Page, url string) (passages []Passage) {
 	passage, fenced := Passage{Page: page.Title, URL: url}, false

@@ -88,7 +88,8 @@ func judge(mode wire.Mode, s policy.Situation, line string, grants ...wire.Grant
 	if p.Mode = mode; s.OwnMachine {
 		shell = policy.Shell{Dir: "/code/app", Roots: []string{"/code"}}
 	}
-	return policy.Judge(p, grants, s, shell.Parts(line))
+	parts, _ := shell.Parts(line)
+	return policy.Judge(p, grants, s, parts)
 }
 
 func commands(denied bool, patterns ...string) (grants []wire.GrantTerms) {
@@ -118,6 +119,7 @@ func TestCommandsAreJudgedByTheirWorstPart(t *testing.T) {
 			./ls
 			python3 -c 'print(1)'
 			bash build.sh
+			. venv/bin/activate && pytest
 			git -c user.name=A -c user.email=a@b commit -m x
 			git config --global user.name A
 			git clone https://example.com/a.git
@@ -155,6 +157,7 @@ func TestCommandsAreJudgedByTheirWorstPart(t *testing.T) {
 			$'\x72m' x
 			eval "$x"
 			cat script | sh
+			source <(cat script)
 			env -S 'rm x'
 			echo ${x@P}
 			ls "unclosed`,

@@ -30,6 +30,13 @@ var actingFlags = map[string][]string{
 	"find":   {"-fprint", "-fls"},
 }
 
+// followingFlags make a program follow the symlinks that it finds inside a folder.
+var followingFlags = map[string][]string{
+	"grep": {"-R", "-S", "--der"}, "egrep": {"-R", "-S", "--der"}, "fgrep": {"-R", "-S", "--der"},
+	"rg": {"-L", "--follow"}, "find": {"-L", "-follow"}, "tree": {"-l"},
+	"ls": {"-L", "--der"}, "du": {"-L", "--der"}, "diff": {"-r", "--rec"},
+}
+
 var riskyPrograms = map[wire.Category]map[string]bool{
 	wire.CategoryDestructive:   set(`rm unlink shred dd truncate wipefs fdisk parted mkfs kill pkill killall shutdown reboot halt poweroff crontab dropdb`),
 	wire.CategoryExternalWrite: set(`curl wget ssh scp sftp rsync ftp nc ncat netcat socat telnet gh glab kubectl helm terraform aws gcloud az twine`),
@@ -44,7 +51,7 @@ var (
 
 	shells = set(`sh bash zsh dash ksh ash fish`)
 	// These run text that cannot be read from here, or change what later names mean.
-	unreadable = set(`eval source . alias trap enable hash fc su watch parallel script chroot nsenter unshare flock busybox mapfile readarray`)
+	unreadable = set(`eval alias trap enable hash fc su watch parallel script chroot nsenter unshare flock busybox mapfile readarray`)
 )
 
 // wrappers run the command that follows their own options. Each has the options that
@@ -92,6 +99,9 @@ func (r *reader) program(name string, words []string) {
 		}
 	case shells[name]:
 		part.Category = r.shell(args)
+	case name == "source" || name == ".": // A script like any other, but it can change what later names mean.
+		r.beyondPatterns(r.shell(args))
+		r.beyondPatterns(wire.CategoryLocalWrite)
 	case unreadable[name]:
 		r.opaque()
 	case name == "git":
@@ -193,9 +203,22 @@ func (r *reader) readOnly(name string, args []string) {
 	if name == "cd" && slices.ContainsFunc(args, Guards) { // What follows could write there by a bare name.
 		r.beyondPatterns(wire.CategoryDestructive)
 	}
-	r.reads(args)
-	if flags := actingFlags[name]; flags != nil && slices.ContainsFunc(args, func(arg string) bool { return mayBeFlag(arg, flags) }) {
+	if r.reads(args); name == "cd" {
+		r.enter(args[len(args)-1])
+	}
+	if name == "diff" && len(r.Roots) > 0 { // Of folders, it reads the files.
+		for _, arg := range args {
+			r.names = append(r.names, arg+"/*")
+		}
+	}
+	mayHave := func(flags []string) bool {
+		return flags != nil && slices.ContainsFunc(args, func(arg string) bool { return mayBeFlag(arg, flags) })
+	}
+	if mayHave(actingFlags[name]) {
 		r.beyondPatterns(wire.CategoryLocalWrite)
+	}
+	if len(r.Roots) > 0 && mayHave(followingFlags[name]) {
+		r.parts = append(r.parts, Outside)
 	}
 }
 

@@ -19,6 +19,8 @@ const (
 	// The parser recurses, so what it is given is bounded.
 	maxLineLength = 128 << 10
 	maxOpenings   = 5000
+
+	maxReads = 500
 )
 
 // Shell is where a command line runs.
@@ -29,11 +31,31 @@ type Shell struct {
 	Roots []string
 }
 
-// Parts returns all that a command line would do, whichever branches it takes.
-func (s Shell) Parts(line string) []Part {
-	r := reader{Shell: s}
+// Parts returns all that a command line would do, whichever branches it takes. On an own
+// machine, reads are the paths and globs that it takes to be within the roots. Their text
+// says so, but only the machine knows its symlinks: if one leads out, add Outside.
+func (s Shell) Parts(line string) (parts []Part, reads []string) {
+	r := reader{Shell: s, dirs: []string{s.Dir}}
 	r.script(line)
-	return r.parts
+	if r.loops && len(r.dirs) > 1 && len(s.Roots) > 0 || len(r.dirs)*len(r.names) > maxReads {
+		return append(r.parts, Outside), nil
+	}
+	for _, dir := range r.dirs {
+		for _, name := range r.names {
+			reads = append(reads, from(dir, name))
+		}
+	}
+	return r.parts, slices.Compact(slices.Sorted(slices.Values(reads)))
+}
+
+// Outside is a read that may leave the roots of an own machine.
+var Outside = Part{Category: wire.CategoryLocalWrite, Ungrantable: true}
+
+func from(dir, name string) string {
+	if path.IsAbs(name) {
+		return path.Clean(name)
+	}
+	return path.Join(dir, name)
 }
 
 // Pushes reports whether one of the parts is a git push.
@@ -51,6 +73,10 @@ type reader struct {
 	Shell
 	parts []Part
 	depth int
+
+	dirs  []string // Every folder that the line may be in.
+	names []string // What it reads there.
+	loops bool
 }
 
 func (r *reader) opaque() {
@@ -97,6 +123,8 @@ func (r *reader) visit(node syntax.Node) {
 		} else {
 			r.variable(node.Name.Value)
 		}
+	case *syntax.ForClause, *syntax.WhileClause:
+		r.loops = true
 	case *syntax.WordIter:
 		r.variable(node.Name.Value)
 	case *syntax.ParamExp:
@@ -133,10 +161,7 @@ func (r *reader) redirect(redirect *syntax.Redirect) {
 	case target == unknownWord:
 		r.beyondPatterns(wire.CategoryDestructive)
 	default:
-		part := Writing(path.Join(r.Dir, target), "")
-		if path.IsAbs(target) {
-			part = Writing(path.Clean(target), "")
-		}
+		part := Writing(from(r.Dir, target), "")
 		part.Ungrantable = true // A cd or a link could put it anywhere.
 		r.parts = append(r.parts, part)
 	}
@@ -144,8 +169,29 @@ func (r *reader) redirect(redirect *syntax.Redirect) {
 
 // reads notes arguments that may name something outside the roots.
 func (r *reader) reads(args []string) {
-	if len(r.Roots) > 0 && slices.ContainsFunc(args, r.leavesRoots) {
-		r.beyondPatterns(wire.CategoryLocalWrite)
+	if len(r.Roots) == 0 {
+		return
+	}
+	if slices.ContainsFunc(args, r.leavesRoots) {
+		r.parts = append(r.parts, Outside)
+		return
+	}
+	for _, arg := range args {
+		if _, value, ok := strings.Cut(arg, "="); ok && strings.HasPrefix(arg, "--") {
+			arg = value
+		} else if len(arg) > 2 && strings.HasPrefix(arg, "-") {
+			r.names = append(r.names, arg[2:]) // As in -fFILE.
+		}
+		if arg != "/dev/null" {
+			r.names = append(r.names, arg)
+		}
+	}
+}
+
+// enter notes a cd, which may or may not have happened by the time of any read.
+func (r *reader) enter(target string) {
+	for _, dir := range r.dirs[:min(len(r.dirs), maxReads-len(r.dirs))] {
+		r.dirs = append(r.dirs, from(dir, target))
 	}
 }
 

@@ -78,7 +78,7 @@ func (s *Service) planCommand(ctx context.Context, step gate.Step, command Comma
 		terms.Timeout = cmp.Or(command.Timeout, backgroundTimeout)
 	}
 	op, err := operationAt(place, kindCommand, "Run: "+wire.Cut(command.Line, 2000), terms)
-	op.Command, op.Directory, op.Parts = command.Line, place.Path, PartsAt(place, command.Line)
+	op.Command, op.Directory, op.Parts = command.Line, place.Path, s.workspace.PartsAt(ctx, userOf(step), place, command.Line)
 	if err == nil && len(command.Secrets) > 0 {
 		// A command can send on whatever it is given, so no pattern vouches for it.
 		op.Secrets = slices.Compact(slices.Sorted(slices.Values(command.Secrets)))
@@ -86,15 +86,6 @@ func (s *Service) planCommand(ctx context.Context, step gate.Step, command Comma
 		err = s.workspace.CheckSecrets(ctx, userOf(step), op.Secrets)
 	}
 	return op, err
-}
-
-// PartsAt returns what a command line would do in a folder.
-func PartsAt(place workspace.Place, line string) []policy.Part {
-	shell := policy.Shell{Dir: place.Path}
-	if place.Own {
-		shell.Roots = place.Roots
-	}
-	return shell.Parts(line)
 }
 
 func (s *Service) performCommand(ctx context.Context, step gate.Step, effect gate.Effect, show func(string)) (gate.Outcome, error) {

@@ -42,7 +42,7 @@ func (s *Service) Offer(ctx context.Context, step gate.Step, dir, title, line st
 		if err != nil {
 			return gate.Operation{}, err
 		}
-		return plan(place, line, terms{TerminalID: newID(place.RunnerID), Open: true, Title: title})
+		return s.plan(ctx, step, place, line, terms{TerminalID: newID(place.RunnerID), Open: true, Title: title})
 	})
 }
 
@@ -64,7 +64,7 @@ func (s *Service) Type(ctx context.Context, step gate.Step, terminalID, line str
 				return gate.Operation{}, err
 			}
 		}
-		return plan(place, line, terms{TerminalID: terminal.TerminalID})
+		return s.plan(ctx, step, place, line, terms{TerminalID: terminal.TerminalID})
 	})
 }
 
@@ -172,7 +172,7 @@ func (s *Service) view(ctx context.Context, step gate.Step, terminalID string) (
 }
 
 // plan never leads to an approval card: a shell that waits for the person is the question.
-func plan(place workspace.Place, line string, t terms) (gate.Operation, error) {
+func (s *Service) plan(ctx context.Context, step gate.Step, place workspace.Place, line string, t terms) (gate.Operation, error) {
 	if line == "" {
 		op, err := operation(place, "Open a terminal in "+place.Path, t)
 		op.Instead = new(op)
@@ -181,11 +181,7 @@ func plan(place workspace.Place, line string, t terms) (gate.Operation, error) {
 	if err := runner.CheckLine(line); err != nil {
 		return gate.Operation{}, err
 	}
-	shell := policy.Shell{Dir: place.Path}
-	if place.Own {
-		shell.Roots = place.Roots
-	}
-	parts := shell.Parts(line)
+	parts := s.workspace.PartsAt(ctx, userOf(step), place, line)
 	if !place.Own && policy.Pushes(parts) {
 		return gate.Operation{}, wire.Invalid("a terminal in the sandbox cannot push: use run_command")
 	}

@@ -1,6 +1,8 @@
 package api
 
 import (
+	"net"
+	"net/http"
 	"net/http/httptest"
 	"strings"
 	"testing"
@@ -34,3 +36,26 @@ func TestAnOperationMustDeclareItsAccess(t *testing.T) {
 	}()
 	route(group{}, operation{method: "GET", path: "/open", id: "open"}, health)
 }
+
+func TestAStreamDropsAReaderThatTakesNothing(t *testing.T) {
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) {
+		near, far := net.Pipe()
+		defer far.Close()
+		began := time.Now()
+		writeEvents(overPipe{near}, func(yield func(wire.Event, error) bool) {
+			for yield(wire.Event{Name: wire.EventDelta, Data: wire.Delta{Text: "word"}}, nil) {
+			}
+		}, nil)
+		if waited := time.Since(began); waited != writeTimeout {
+			t.Errorf("dropped after %v", waited)
+		}
+	})
+}
+
+// overPipe is a response with no buffer between it and its reader.
+type overPipe struct{ net.Conn }
+
+func (overPipe) Header() http.Header { return http.Header{} }
+func (overPipe) WriteHeader(int)     {}
+func (overPipe) Flush()              {}

@@ -19,6 +19,8 @@ func (a *API) workspaceRoutes() {
 	g, s := a.group("Machines", "Your sandbox, your own machines, and the projects on them."), a.config.Workspace
 	route(g, operation{method: http.MethodGet, path: "/runners", id: "listRunners", summary: "List your sandbox and machines", access: canRead}, s.Runners)
 	route(g, operation{method: http.MethodDelete, path: "/runners/{runnerId}", id: "revokeMachine", summary: "Disconnect a machine for good", access: person}, s.RevokeMachine)
+	route(g, operation{method: http.MethodGet, path: "/commands", id: "listCommands", summary: "List the commands that are running", access: canRead}, s.Commands)
+	route(g, operation{method: http.MethodDelete, path: "/runners/{runnerId}/commands/{processId}", id: "killCommand", summary: "End a command, with all that it started", access: canChat}, s.KillCommand)
 	route(g, operation{method: http.MethodPost, path: "/pairings", id: "beginPairing", summary: "Get a code with which a machine can join", access: public, status: http.StatusCreated, throttle: pairingThrottle}, s.BeginPairing)
 	route(g, operation{method: http.MethodPost, path: "/pairings/collect", id: "collectPairing", summary: "Get a machine's credential, once its code is confirmed", access: public, throttle: collectThrottle}, s.CollectPairing)
 	route(g, operation{method: http.MethodPost, path: "/pairings/preview", id: "previewPairing", summary: "See which machine and folders a code stands for", access: person, throttle: codeThrottle}, s.PreviewPairing)

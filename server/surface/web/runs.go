@@ -25,7 +25,11 @@ func (v visit) listPage() wire.Page {
 func (d *dashboard) runs(ctx context.Context, v visit) (templ.Component, error) {
 	in := wire.ListTasks{Page: v.listPage(), Kind: v.FormValue("kind"), Status: v.FormValue("status")}
 	list, err := d.Runs.List(ctx, v.caller, in)
-	return views.Runs(v.page, in, list), err
+	if err != nil {
+		return nil, err
+	}
+	running, err := d.Workspace.Commands(ctx, v.caller, wire.None{})
+	return views.Runs(v.page, in, list, running.Commands), err
 }
 
 func (d *dashboard) run(ctx context.Context, v visit) (templ.Component, error) {

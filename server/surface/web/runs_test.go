@@ -54,7 +54,11 @@ func TestRunsAreFollowedFilteredAndStopped(t *testing.T) {
 	p.see(".run-status", "Working")
 	p.see("#run-timeline", "toil")
 
+	ask(t, user.Client, `run_command {"command":"sleep 600","background":true}`)
 	p.click(".places a", "Runs")
+	p.see("#commands li", "sleep 600")
+	p.click("#commands button", "End")
+	p.until(`shown("#commands li").length === 0`)
 	p.press("Stop everything")
 	p.click("dialog button", "Stop everything")
 	p.until(`shown("#runs .tag", "Stopped").length === 3`)
