@@ -66,8 +66,8 @@ func startOpenClaw(ctx context.Context, program, modelURL string) (agentServer, 
 				"http": {"endpoints": {"chatCompletions": {"enabled": true}}}},
 			"models": {"mode": "replace", "catalogRefresh": {"enabled": false}, "providers": {"mock": {
 				"baseUrl": %q, "apiKey": "x", "api": "openai-completions",
-				"models": [{"id": "scripted", "name": "scripted", "contextWindow": 200000, "maxTokens": 8192}]}}},
-			"agents": {"defaults": {"model": {"primary": "mock/scripted"}, "maxConcurrent": 16, "heartbeat": {"every": "0m"}}},
+				"models": [{"id": "lenient", "name": "lenient", "contextWindow": 200000, "maxTokens": 8192}]}}},
+			"agents": {"defaults": {"model": {"primary": "mock/lenient"}, "maxConcurrent": 16, "heartbeat": {"every": "0m"}}},
 			"update": {"checkOnStart": false}, "telemetry": {"enabled": false}, "logging": {"file": "~/gateway.log"},
 			"discovery": {"mdns": {"mode": "off"}}, "memory": {"search": {"enabled": false}}
 		}`, port, modelURL),

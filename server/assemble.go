@@ -42,6 +42,7 @@ type node struct {
 	pushes  *notice.Pusher
 	kinds   map[string]run.Work
 	handler http.Handler
+	traffic *traffic
 
 	workspaces *workspace.Service
 	operator   *operator.Service
@@ -125,8 +126,11 @@ func assemble(config Config, s *stores, messages *bus.Bus, origin string, stoppi
 	mux.Handle("POST "+workspace.RecheckPath, gateway.Raw("recheck", workspaces.ServeRecheck))
 
 	// The dashboard.
+	served := newTraffic()
 	mux.Handle("/terminal", socket.Terminal(socket.Config{Log: config.Log, Auth: accounts}, terminals))
 	web.Register(mux, web.Config{
+		Detach: served.detach,
+
 		Log: config.Log, Auth: accounts, Chat: chats, Pool: models, Timeline: timelines, Manual: handbook, OpenAPI: gateway.Document(),
 		Runs: runs, Gate: effects, Prefs: preferences, Workspace: workspaces,
 		Apps: apps, Downloads: web.Downloads{Dir: config.DownloadsDir, Gateway: gateway},
@@ -137,7 +141,7 @@ func assemble(config Config, s *stores, messages *bus.Bus, origin string, stoppi
 
 	return &node{
 		auth: accounts, runs: runs, kinds: map[string]run.Work{agent.Kind: clark.Work, agent.BackgroundKind: clark.Work},
-		pushes: pushes, handler: front(mux, config.TrustedProxies, origin),
+		pushes: pushes, traffic: served, handler: front(mux, config.TrustedProxies, origin),
 		workspaces: workspaces, operator: administration, upkeep: caretaker,
 	}, nil
 }

@@ -135,16 +135,9 @@ func startBus(ctx context.Context, config Config, namespace string) (_ *bus.Bus,
 // run serves until ctx ends. Then runs drain while their readers still listen, and
 // only after that are the remaining requests and sockets ended.
 func (n *node) run(ctx context.Context, group *errgroup.Group, listener net.Listener, log *slog.Logger, started func()) {
-	requests, endRequests := context.WithCancel(context.WithoutCancel(ctx))
-	// Shutdown does not wait for sockets, which have left the HTTP server's care.
-	var handling sync.RWMutex
 	web := &http.Server{
-		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			handling.RLock()
-			defer handling.RUnlock()
-			n.handler.ServeHTTP(w, r)
-		}),
-		BaseContext:       func(net.Listener) context.Context { return requests },
+		Handler:           n.traffic.count(n.handler),
+		BaseContext:       func(net.Listener) context.Context { return n.traffic.ctx },
 		ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeader,
 		ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelError),
 	}
@@ -168,11 +161,10 @@ func (n *node) run(ctx context.Context, group *errgroup.Group, listener net.List
 			wait, cancel := context.WithTimeout(context.WithoutCancel(ctx), farewell)
 			_ = web.Shutdown(wait)
 			cancel()
-			endRequests()
+			n.traffic.end()
 		}
 		_ = web.Close()
-		handling.Lock()
-		defer handling.Unlock()
+		n.traffic.wait()
 		return err
 	})
 }

@@ -12,7 +12,8 @@ import (
 )
 
 // openAI speaks Chat Completions. A model whose name starts with "deepseek" wants
-// its reasoning back with each call, and one that starts with "gemini" its signature.
+// its reasoning back with each call, and one that starts with "gemini" its signature. One
+// that starts with "lenient" takes two user messages in a row, as OpenAI's own do.
 type openAI struct{ *exchange }
 
 var openAIWording = wording{
@@ -69,7 +70,7 @@ func (o *openAI) decode(body []byte) (Request, error) {
 			request.Messages = append(request.Messages, model.Message{Role: model.Assistant, Parts: parts})
 		case m.Role != "user" && m.Role != "tool":
 			return request, fmt.Errorf("messages[%d]: invalid role %q", i, m.Role)
-		case i > 0 && in.Messages[i-1].Role == "tool":
+		case i > 0 && (in.Messages[i-1].Role == "tool" || in.Messages[i-1].Role == "user" && strings.HasPrefix(in.Model, "lenient")):
 			last := &request.Messages[len(request.Messages)-1]
 			last.Parts = append(last.Parts, parts...)
 		default:

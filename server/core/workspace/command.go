@@ -96,10 +96,14 @@ func (s *Service) Commands(ctx context.Context, caller auth.Caller, _ wire.None)
 
 // KillCommand ends a command, with all that it started.
 func (s *Service) KillCommand(ctx context.Context, caller auth.Caller, in wire.CommandRef) (wire.Removed, error) {
-	client, err := s.Runner(ctx, caller.UserID, in.RunnerID)
-	if err == nil {
-		err = client.Kill(ctx, in.ProcessID)
+	a, err := s.atlas(ctx, caller.UserID)
+	if err != nil {
+		return wire.Removed{}, err
 	}
+	if _, ok := a.runner(in.RunnerID); !ok {
+		return wire.Removed{}, wire.NotFound("machine")
+	}
+	err = s.client(caller.UserID, in.RunnerID).Kill(ctx, in.ProcessID)
 	return wire.Removed{Removed: err == nil}, err
 }
 

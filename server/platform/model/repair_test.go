@@ -21,9 +21,9 @@ func TestRepair(t *testing.T) {
 	interrupted := model.Part{Kind: model.ToolResult, CallID: "a", Name: "lookup", Text: model.Interrupted, Failed: true}
 	foreign := func(parts ...model.Part) model.Message { return model.Message{Role: model.Assistant, Parts: parts} }
 	for name, test := range map[string]struct{ stored, want []model.Message }{
-		"blank replies are left out": {
+		"a blank reply still keeps two messages apart": {
 			[]model.Message{hi, assistant(text("")), hi, assistant(thought, text(" ")), hi},
-			[]model.Message{user(text("hi"), text("hi"), text("hi"))},
+			[]model.Message{hi, foreign(text("(No reply was given.)")), hi, foreign(text("(No reply was given.)")), hi},
 		},
 		"a call without a result was interrupted": {
 			[]model.Message{hi, assistant(call("a", `{"q`)), hi},

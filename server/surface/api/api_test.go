@@ -56,6 +56,15 @@ func TestAStreamDropsAReaderThatTakesNothing(t *testing.T) {
 // overPipe is a response with no buffer between it and its reader.
 type overPipe struct{ net.Conn }
 
+// Write fails for good once it has failed, as a real response's does.
+func (p overPipe) Write(data []byte) (int, error) {
+	n, err := p.Conn.Write(data)
+	if err != nil {
+		p.Close()
+	}
+	return n, err
+}
+
 func (overPipe) Header() http.Header { return http.Header{} }
 func (overPipe) WriteHeader(int)     {}
 func (overPipe) Flush()              {}

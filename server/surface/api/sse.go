@@ -79,11 +79,11 @@ func writeEvents(w http.ResponseWriter, stream wire.Stream, refuse func(error) *
 	w.Header().Set("Cache-Control", "no-store, no-transform") // Compression would hold events back.
 	w.Header().Set("X-Accel-Buffering", "no")
 
-	var writing sync.Mutex
+	writing := make(chan struct{}, 1)
 	control := http.NewResponseController(w)
 	write := func(format string, args ...any) error {
-		writing.Lock()
-		defer writing.Unlock()
+		writing <- struct{}{}
+		defer func() { <-writing }()
 		_ = control.SetWriteDeadline(time.Now().Add(writeTimeout)) // A relay within the process has none.
 		defer control.SetWriteDeadline(time.Time{})                //nolint:errcheck // As above.
 		_, err := fmt.Fprintf(w, format, args...)

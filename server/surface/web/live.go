@@ -15,6 +15,7 @@ import (
 
 	"clark/auth"
 	"clark/server/platform/bus"
+	"clark/server/platform/locale"
 	"clark/server/surface/api"
 	"clark/server/wire"
 	"clark/views"
@@ -70,17 +71,21 @@ func (d *dashboard) live(w http.ResponseWriter, r *http.Request) {
 		api.WriteError(w, d.refusal(r.Context(), err))
 		return
 	}
-	defer d.sockets.remove(caller.UserID)
 	// Identify checked the origin against the public URL, which unlike Host survives a proxy.
 	conn, err := websocket.Accept(w, r, &websocket.AcceptOptions{InsecureSkipVerify: true})
 	if err != nil {
+		d.sockets.remove(caller.UserID)
 		return
 	}
-	defer conn.CloseNow() //nolint:errcheck // It may be closed already.
 	conn.SetReadLimit(maxRequestBytes)
-	ctx, stop := d.Auth.WhileValid(inLanguage(r), caller)
-	defer stop()
-	(&tab{dashboard: d, conn: conn, caller: caller}).serve(ctx)
+	t, language := &tab{dashboard: d, conn: conn, caller: caller}, locale.From(inLanguage(r))
+	d.Detach(func(ctx context.Context) {
+		defer d.sockets.remove(t.caller.UserID)
+		defer conn.CloseNow() //nolint:errcheck // It may be closed already.
+		ctx, stop := d.Auth.WhileValid(locale.With(ctx, language), t.caller)
+		defer stop()
+		t.serve(ctx)
+	})
 }
 
 func (t *tab) serve(ctx context.Context) {

@@ -40,6 +40,9 @@ const themeCookie = "clark_theme"
 
 // Config holds what the pages are drawn from.
 type Config struct {
+	// Detach serves a socket beyond its request, until the node stops.
+	Detach func(serve func(context.Context))
+
 	Log      *slog.Logger
 	Auth     *auth.Service
 	Chat     *chat.Service
