@@ -34,6 +34,9 @@ Each flag is also a variable: --data-dir is CLARK_DATA_DIR. These have no flag:
 				return err
 			}
 			config.Log = slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: flags.logLevel}))
+			// What libraries print becomes JSON too. It may quote a provider, so it is for debugging only.
+			slog.SetDefault(config.Log)
+			slog.SetLogLoggerLevel(slog.LevelDebug)
 			err = server.Serve(cmd.Context(), config, func(started server.Started) {
 				config.Log.Info("serving", "address", started.Address, "origin", started.Origin, "version", server.Version())
 				welcome(cmd.OutOrStdout(), config, started)

@@ -84,7 +84,8 @@ func TestSettingsChangeTheAccount(t *testing.T) {
 
 	p.press("Appearance")
 	p.click("label", "Dark")
-	p.press("Server")
+	p.click(".places a", "Administration")
+	p.press("Invitations")
 	p.press("Create an invitation")
 	p.until(`getComputedStyle(document.documentElement).colorScheme === "dark"`)
 
