@@ -86,7 +86,7 @@ func (a *Apps) client(ctx context.Context, caller Caller, clientID string) (wire
 		}
 		client, err := a.fetchDocument(ctx, clientID)
 		if err != nil {
-			return wire.ClientMetadata{}, consentInvalid("invalid_client: the app's description at %s cannot be used: %v", clientID, err)
+			return wire.ClientMetadata{}, consentInvalid("invalid_client: the app's description at %s cannot be used: %v. An API token works without one", clientID, err)
 		}
 		return client, nil
 	}

@@ -46,16 +46,17 @@ func TestOtherPeoplesToolsAgree(t *testing.T) {
 	})
 
 	// The suite sends no token, so a proxy adds one. Its other scenarios need its own sample
-	// tools, capabilities that Clark does not claim, sessions, or a server with no sign-in.
+	// tools, capabilities that Clark does not claim, or sessions.
 	t.Run("MCP conformance", func(t *testing.T) {
 		t.Parallel()
 		target, _ := url.Parse(user.URL)
 		proxy := httptest.NewServer(&httputil.ReverseProxy{Transport: user.HTTP.Transport, Rewrite: func(r *httputil.ProxyRequest) {
 			r.SetURL(target)
+			r.Out.Host = r.In.Host
 			r.Out.Header.Set("Authorization", "Bearer "+user.Token)
 		}})
 		defer proxy.Close()
-		for _, scenario := range []string{"server-initialize", "ping", "tools-list"} {
+		for _, scenario := range []string{"server-initialize", "ping", "tools-list", "dns-rebinding-protection"} {
 			wantOutput(t, servertest.PeerCommand(t, "node_modules/.bin/conformance", "server", "--url", proxy.URL+"/mcp?toolsets=all", "--scenario", scenario),
 				`Passed: [1-9]\d*/\d+, 0 failed`)
 		}

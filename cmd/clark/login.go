@@ -42,9 +42,13 @@ func (r *remote) loginCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		replaced := &client.Client{URL: c.URL, HTTP: c.HTTP, Token: saved.Tokens[c.URL]}
 		saved.Current, saved.Tokens[c.URL] = c.URL, c.Token
 		if err := saved.save(); err != nil {
 			return err
+		}
+		if replaced.Token != c.Token && strings.HasPrefix(replaced.Token, wire.AccessTokenPrefix) {
+			_ = replaced.Logout(cmd.Context()) // Else it stays listed, and lapses.
 		}
 		return r.print(cmd, account, fmt.Sprintf("Logged in to %s as %s.\n", c.URL, account.Name))
 	})

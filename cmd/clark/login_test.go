@@ -35,8 +35,10 @@ func TestLoginByCode(t *testing.T) {
 	if output, err := login("denied"); err == nil || !strings.Contains(output, "declined") {
 		t.Errorf("denied: %s, %v", output, err)
 	}
-	if output, err := login("granted"); err != nil || !strings.Contains(output, "as Operator") {
-		t.Fatalf("granted: %s, %v", output, err)
+	for range 2 { // The second ends the first.
+		if output, err := login("granted"); err != nil || !strings.Contains(output, "as Operator") {
+			t.Fatalf("granted: %s, %v", output, err)
+		}
 	}
 	sh.ok("status")
 	wantIn(t, sh.pipe(strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"tools/list"}`), "mcp", "--toolsets", "tasks").stdout, "ask_clark", "list_tasks")

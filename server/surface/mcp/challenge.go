@@ -12,7 +12,7 @@ import (
 )
 
 // refuse answers with an error, and tells a client that lacks the right token how to get one.
-func (h *Handler) refuse(w http.ResponseWriter, r *http.Request, err error) {
+func (h *handler) refuse(w http.ResponseWriter, r *http.Request, err error) {
 	refusal, internal := api.Refusal(r.Context(), err)
 	if internal {
 		h.config.Log.ErrorContext(r.Context(), "an MCP request failed", "error", err)

@@ -6,7 +6,11 @@ import (
 	"context"
 	"log/slog"
 	"net/http"
+	"net/netip"
+	"net/url"
 	"slices"
+	"strings"
+	"sync"
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -34,28 +38,33 @@ type Config struct {
 	Version string
 }
 
-// Handler serves /mcp. It never reads a cookie, so pages of any origin may call it.
-type Handler struct {
+type handler struct {
 	config Config
 	tools  catalogue
 	sdk    http.Handler
 }
 
-// New registers every tool.
-func New(config Config) *Handler {
+// New returns the handler of /mcp. It never reads a cookie, so pages of any origin may call it.
+func New(config Config) http.Handler {
+	// The tools' schemas take a megabyte, which waits until someone asks.
+	built := sync.OnceValue(func() *handler { return newHandler(config) })
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { built().ServeHTTP(w, r) })
+}
+
+func newHandler(config Config) *handler {
 	server := sdk.NewServer(&sdk.Implementation{Name: "clarkcant", Title: "Clark", Version: config.Version}, &sdk.ServerOptions{
 		Instructions: instructions, Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}},
 	})
 	tools := addToolsets(server)
-	server.AddReceivingMiddleware(offerFallback, codeArgumentFaults, tools.narrowList)
-	return &Handler{config: config, tools: tools, sdk: sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server }, &sdk.StreamableHTTPOptions{
+	server.AddReceivingMiddleware(offerFallback, dropNullArguments, codeArgumentFaults, tools.narrowList)
+	return &handler{config: config, tools: tools, sdk: sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server }, &sdk.StreamableHTTPOptions{
 		Stateless: true, JSONResponse: true, MaxRequestBodyBytes: maxBody,
-		// That check would refuse a proxy on the same host. A rebound page has no token.
+		// That check would refuse a proxy on the same host. checkRebinding stands in for it.
 		DisableLocalhostProtection: true,
 	})}
 }
 
-func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Cache-Control", "no-store")
 	if r.Method != http.MethodPost {
 		w.Header().Set("Allow", http.MethodPost)
@@ -76,7 +85,10 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 // admit finds out who is calling, and only then reads what they sent.
-func (h *Handler) admit(w http.ResponseWriter, r *http.Request) (from caller, body []byte, err error) {
+func (h *handler) admit(w http.ResponseWriter, r *http.Request) (from caller, body []byte, err error) {
+	if err := h.checkRebinding(r); err != nil {
+		return caller{}, nil, err
+	}
 	token := bearerToken(r)
 	if token == "" {
 		return caller{}, nil, wire.Refuse(http.StatusUnauthorized, wire.CodeUnauthenticated,
@@ -93,6 +105,19 @@ func (h *Handler) admit(w http.ResponseWriter, r *http.Request) (from caller, bo
 		return caller{}, nil, err
 	}
 	return from, body, h.tools.checkScope(from, body)
+}
+
+// checkRebinding refuses a page that reached this server under its own host name, as DNS
+// rebinding does. An honest page of another origin names Clark as the host.
+func (h *handler) checkRebinding(r *http.Request) error {
+	page, err := url.Parse(r.Header.Get("Origin"))
+	if err != nil || !strings.EqualFold(page.Host, r.Host) || page.Hostname() == "localhost" {
+		return nil //nolint:nilerr // No browser sent that.
+	}
+	if address, _ := netip.ParseAddr(page.Hostname()); address.IsLoopback() {
+		return nil
+	}
+	return h.config.Auth.CheckOrigin(r)
 }
 
 func offerFallback(next sdk.MethodHandler) sdk.MethodHandler {

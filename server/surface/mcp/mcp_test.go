@@ -104,7 +104,7 @@ func TestEveryToolThroughTheSDK(t *testing.T) {
 	}
 
 	long := strings.Repeat("é", 70)
-	asked, text := s.call("ask_clark", args{"text": long, "later": true})
+	asked, text := s.call("ask_clark", args{"text": long, "later": true, "title": nil})
 	if !strings.HasSuffix(text, "You said: "+long) || asked["reply"] != text || asked["resolution"] != "model" || asked["taskId"] == "" {
 		t.Errorf("ask_clark: %v", asked)
 	}

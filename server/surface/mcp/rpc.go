@@ -21,7 +21,7 @@ const maxBatch = 32
 
 // answer replies to a message or a batch. The SDK gets one message at a time, so
 // that a faulty one fails alone and a batch works in every protocol version.
-func (h *Handler) answer(r *http.Request, body []byte) (status int, reply json.RawMessage) {
+func (h *handler) answer(r *http.Request, body []byte) (status int, reply json.RawMessage) {
 	if !json.Valid(body) {
 		return http.StatusBadRequest, rpcError(jsonrpc.ID{}, jsonrpc.CodeParseError, "the body is not JSON")
 	}
@@ -56,7 +56,7 @@ func splitBatch(body []byte) (batch []json.RawMessage, ok bool) {
 	return batch, err == nil && len(batch) > 0 && len(batch) <= maxBatch
 }
 
-func (h *Handler) answerOne(r *http.Request, body []byte) (status int, reply json.RawMessage) {
+func (h *handler) answerOne(r *http.Request, body []byte) (status int, reply json.RawMessage) {
 	message, err := jsonrpc.DecodeMessage(body)
 	if err != nil {
 		return http.StatusBadRequest, rpcError(jsonrpc.ID{}, jsonrpc.CodeInvalidRequest, "this is not a JSON-RPC 2.0 message: "+err.Error())

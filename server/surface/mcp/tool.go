@@ -3,8 +3,10 @@ package mcp
 import (
 	"context"
 	"encoding/json"
+	"maps"
 	"net/http"
 	"reflect"
+	"slices"
 
 	"github.com/google/jsonschema-go/jsonschema"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -104,21 +106,42 @@ func schemaOf[T any]() *jsonschema.Schema {
 	if err != nil {
 		panic(err)
 	}
-	allowUnknownFields(schema)
+	makePortable(schema, false)
 	if schema.Properties == nil { // Some clients refuse an object without them.
 		schema.Properties = map[string]*jsonschema.Schema{}
 	}
 	return schema
 }
 
-func allowUnknownFields(schema *jsonschema.Schema) {
+// makePortable also gives each schema one type, since some models' tool dialects take no
+// list of them. An optional field is absent rather than null.
+func makePortable(schema *jsonschema.Schema, optional bool) {
 	if schema == nil {
 		return
 	}
 	schema.AdditionalProperties = nil
-	allowUnknownFields(schema.Items)
-	for _, property := range schema.Properties {
-		allowUnknownFields(property)
+	makePortable(schema.Items, false)
+	for name, property := range schema.Properties {
+		makePortable(property, !slices.Contains(schema.Required, name))
+	}
+	if len(schema.Types) == 2 && schema.Types[0] == "null" {
+		present := *schema
+		present.Type, present.Types = schema.Types[1], nil
+		if *schema = present; !optional {
+			*schema = jsonschema.Schema{AnyOf: []*jsonschema.Schema{&present, {Type: "null"}}}
+		}
+	}
+}
+
+// dropNullArguments reads null as absent, which is what models mean by it.
+func dropNullArguments(next sdk.MethodHandler) sdk.MethodHandler {
+	return func(ctx context.Context, method string, request sdk.Request) (sdk.Result, error) {
+		var arguments map[string]json.RawMessage
+		if call, ok := request.GetParams().(*sdk.CallToolParamsRaw); ok && call != nil && json.Unmarshal(call.Arguments, &arguments) == nil && arguments != nil {
+			maps.DeleteFunc(arguments, func(_ string, value json.RawMessage) bool { return string(value) == "null" })
+			call.Arguments, _ = json.Marshal(arguments) // Each is JSON.
+		}
+		return next(ctx, method, request)
 	}
 }
 

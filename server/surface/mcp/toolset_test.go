@@ -1,6 +1,7 @@
 package mcp_test
 
 import (
+	"encoding/json"
 	"net/http"
 	"slices"
 	"strings"
@@ -24,6 +25,9 @@ func (s session) listed() (all, readOnly []string) {
 		}
 		if tool.OutputSchema == nil || tool.Title == "" || tool.Annotations.DestructiveHint == nil {
 			s.t.Errorf("%s is not fully described", tool.Name)
+		}
+		if described, _ := json.Marshal(tool); strings.Contains(string(described), `"type":[`) {
+			s.t.Errorf("%s has a list of types, which some clients refuse", tool.Name)
 		}
 	}
 	return all, readOnly
