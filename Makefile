@@ -39,7 +39,7 @@ release: ## Build a binary for each platform in dist/, with SHA256SUMS.
 
 test: check-generated lint check-macos test-go
 
-test-go: peers
+test-go: peers $(NPM_BIN)/tsc
 	@TOOLS=$(TOOLS) .tools/install.sh test
 	go test -race $(QUICK_SDKS) -ldflags=-w -vet=off -shuffle=on -parallel 6 -timeout 20m ./...
 
@@ -90,7 +90,7 @@ $(GOLANGCI):
 
 $(NPM_BIN)/tsc: .tools/package-lock.json
 	@.tools/install.sh npm
-	@echo "Installing TypeScript and Biome in .tools/node_modules"
+	@echo "Installing TypeScript, Biome and the reference MCP server in .tools/node_modules"
 	@npm ci --prefix .tools --no-audit --no-fund --silent
 	@touch $@
 

@@ -58,3 +58,7 @@ sql:
   - <<: *package
     queries: ../server/feature/upkeep/queries.sql
     gen: { go: { <<: *go, out: ../server/feature/upkeep/internal/store } }
+
+  - <<: *package
+    queries: ../server/feature/connector/queries.sql
+    gen: { go: { <<: *go, out: ../server/feature/connector/internal/store } }

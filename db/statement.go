@@ -20,9 +20,17 @@ type statements struct {
 // send leaves the results positioned at the caller's statement. A failure so far
 // is repeated by the next read.
 func (s statements) send(ctx context.Context, sql string, args []any) pgx.BatchResults {
+	return s.sendBatch(ctx, s.batch(sql, args))
+}
+
+func (s statements) batch(sql string, args []any) *pgx.Batch {
 	batch := &pgx.Batch{}
 	batch.Queue("SELECT set_config($1, $2, true)", s.setting, storableText(s.value))
 	batch.Queue(sql, storable(args)...)
+	return batch
+}
+
+func (s statements) sendBatch(ctx context.Context, batch *pgx.Batch) pgx.BatchResults {
 	results := s.pool.SendBatch(ctx, batch)
 	_, _ = results.Exec()
 	return results
@@ -35,7 +43,11 @@ func (s statements) Exec(ctx context.Context, sql string, args ...any) (pgconn.C
 }
 
 func (s statements) Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error) {
-	results := s.send(ctx, sql, args)
+	return lastRows(s.send(ctx, sql, args))
+}
+
+// lastRows returns the next statement's rows, which close the batch.
+func lastRows(results pgx.BatchResults) (pgx.Rows, error) {
 	rows, err := results.Query()
 	if err != nil {
 		return nil, closeAfter(results, err)

@@ -19,6 +19,7 @@ import (
 	"clark/server/core/workspace"
 	"clark/server/feature/account"
 	"clark/server/feature/action"
+	"clark/server/feature/connector"
 	"clark/server/feature/inbox"
 	"clark/server/feature/operator"
 	"clark/server/feature/terminal"
@@ -45,6 +46,7 @@ type node struct {
 	traffic *traffic
 
 	workspaces *workspace.Service
+	connectors *connector.Service
 	operator   *operator.Service
 	upkeep     *upkeep.Service
 }
@@ -80,8 +82,12 @@ func assemble(config Config, s *stores, messages *bus.Bus, origin string, stoppi
 	controls := inbox.NewControls(messages, s.vault)
 	actions := action.New(effects, workspaces, guard)
 	terminals := terminal.New(terminal.Config{DB: s.db, Chat: chats, Gate: effects, Runs: runs, Workspace: workspaces})
+	connectors := connector.New(connector.Config{
+		DB: s.db, Vault: s.vault, Guard: guard, Gate: effects, Notices: notices, Workspace: workspaces, Origin: origin, Version: Version(),
+	})
 	clark := agent.New(agent.Config{
 		DB: s.db, Runs: runs, Chat: chats, Pool: models, Quotas: quotas, Gate: effects, Notices: notices, Manual: handbook, Budget: config.Budget, Origin: origin,
+		Source: tools.Connectors(connectors),
 		Tools: slices.Concat(
 			tools.Commands(actions), tools.Reading(actions), tools.Editing(actions),
 			[]agent.Tool{tools.SearchManual(handbook), tools.AskUserQuestion(effects), tools.StartTask()},
@@ -106,7 +112,7 @@ func assemble(config Config, s *stores, messages *bus.Bus, origin string, stoppi
 		Auth: accounts, Apps: apps, Account: ownAccount, Chat: chats, Pool: models, Runs: runs, Timeline: timelines,
 		Gate: effects, Prefs: preferences,
 		Inbox: inboxes, Controls: controls, Push: pushes, Upkeep: caretaker,
-		Workspace: workspaces,
+		Workspace: workspaces, Agent: clark, Connectors: connectors,
 		Terminals: terminals,
 		Operator:  administration, Quotas: quotas,
 	})
@@ -134,7 +140,7 @@ func assemble(config Config, s *stores, messages *bus.Bus, origin string, stoppi
 		Log: config.Log, Auth: accounts, Chat: chats, Pool: models, Timeline: timelines, Manual: handbook, OpenAPI: gateway.Document(),
 		Runs: runs, Gate: effects, Prefs: preferences, Workspace: workspaces,
 		Apps: apps, Downloads: web.Downloads{Dir: config.DownloadsDir, Gateway: gateway},
-		Inbox:     inboxes,
+		Inbox: inboxes, Agent: clark, Connectors: connectors,
 		Terminals: terminals,
 		Operator:  administration, Quotas: quotas,
 	})
@@ -142,6 +148,6 @@ func assemble(config Config, s *stores, messages *bus.Bus, origin string, stoppi
 	return &node{
 		auth: accounts, runs: runs, kinds: map[string]run.Work{agent.Kind: clark.Work, agent.BackgroundKind: clark.Work},
 		pushes: pushes, traffic: served, handler: front(mux, config.TrustedProxies, origin),
-		workspaces: workspaces, operator: administration, upkeep: caretaker,
+		workspaces: workspaces, connectors: connectors, operator: administration, upkeep: caretaker,
 	}, nil
 }

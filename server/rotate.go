@@ -10,6 +10,7 @@ import (
 	"clark/server/core/notice"
 	"clark/server/core/pool"
 	"clark/server/core/workspace"
+	"clark/server/feature/connector"
 	"clark/server/feature/upkeep"
 	"clark/server/platform/vault"
 )
@@ -20,7 +21,7 @@ func SealedColumns() ([]vault.Column, error) {
 	if err != nil {
 		return nil, err
 	}
-	return slices.Concat(models.Sealed(), workspace.Sealed(), notice.Sealed()), nil
+	return slices.Concat(models.Sealed(), workspace.Sealed(), notice.Sealed(), connector.Sealed()), nil
 }
 
 // Rotation is the result of rotating the secret key.

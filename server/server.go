@@ -95,6 +95,7 @@ func Serve(ctx context.Context, config Config, started func(Started)) (err error
 		}
 		defer func() { err = errors.Join(err, stopRunner()) }()
 	}
+	defer n.connectors.Close()
 	if info.EnrolURL, err = n.auth.EnsureOperator(ctx, dir.saveIdentity); err != nil {
 		return err
 	}

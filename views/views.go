@@ -61,6 +61,7 @@ var settingsTabs = []link{
 	{path: SettingsPath + "usage", label: "usage.title"},
 	{path: SettingsPath + "control", label: "control.title"},
 	{path: wire.MachinesPath, label: "machines.title"},
+	{path: wire.ExtensionsPath, label: "extensions.title"},
 	{path: notificationsPath, label: "notify.title"},
 	{path: SettingsPath + "security", label: "security.title"},
 	{path: ConnectPath, label: "connect.title"},

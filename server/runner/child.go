@@ -93,6 +93,8 @@ func startBare(spec sandbox.Spec) (child, error) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: spec.Terminal}
 	if spec.Terminal {
 		cmd.Stdin = spec.Output
+	} else if spec.Stdin != nil {
+		cmd.Stdin, cmd.Stdout = spec.Stdin, spec.Stdout
 	}
 	if err := cmd.Start(); err != nil {
 		return nil, wire.Refuse(http.StatusServiceUnavailable, wire.CodeUnavailable, "the shell did not start: %v", err)

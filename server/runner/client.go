@@ -142,7 +142,15 @@ func (c *Client) ReadTerminal(ctx context.Context, id string) (TerminalView, err
 // AttachTerminal opens a connection to a terminal, on which the caller first
 // sends an attach frame. A detach frame ends it. ctx bounds only the opening.
 func (c *Client) AttachTerminal(ctx context.Context, id string) (*TerminalConn, error) {
-	socket, response, err := websocket.Dial(ctx, origin+"/terminals/attach?"+url.Values{"id": {id}}.Encode(), &websocket.DialOptions{ //nolint:bodyclose // The library owns the body.
+	socket, err := c.dial(ctx, "/terminals/attach?"+url.Values{"id": {id}}.Encode())
+	if err != nil {
+		return nil, err
+	}
+	return &TerminalConn{socket}, nil
+}
+
+func (c *Client) dial(ctx context.Context, path string) (*websocket.Conn, error) {
+	socket, response, err := websocket.Dial(ctx, origin+path, &websocket.DialOptions{ //nolint:bodyclose // The library owns the body.
 		HTTPClient: &http.Client{Transport: c.Transport, CheckRedirect: refuseRedirect},
 		HTTPHeader: http.Header{UserHeader: {c.UserID}},
 	})
@@ -153,7 +161,7 @@ func (c *Client) AttachTerminal(ctx context.Context, id string) (*TerminalConn, 
 		return nil, fmt.Errorf("call the runner: %w", err)
 	}
 	socket.SetReadLimit(maxRunnerFrame)
-	return &TerminalConn{socket}, nil
+	return socket, nil
 }
 
 func refuseRedirect(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }

@@ -66,23 +66,29 @@ func (p *person) start(_ context.Context, command Command) (none, error) {
 		known.epoch = command.Epoch
 		return none{}, nil
 	}
+	_, err := p.launch(command, nil, nil)
+	return none{}, err
+}
+
+// launch starts a command, which is a duplex one if it has stdin and stdout. The caller holds p.mu.
+func (p *person) launch(command Command, stdin, stdout *os.File) (*process, error) {
 	spec, err := p.specOf(command)
 	if err != nil {
-		return none{}, err
+		return nil, err
 	}
 	if limit := p.daemon.limits.Commands; len(p.running()) >= limit {
-		return none{}, wire.Conflict(wire.CodeLimitReached, "%d commands are running, which is the limit: wait for one or kill one", limit)
+		return nil, wire.Conflict(wire.CodeLimitReached, "%d commands are running, which is the limit: wait for one or kill one", limit)
 	}
 	reader, writer, err := os.Pipe()
 	if err != nil {
-		return none{}, err
+		return nil, err
 	}
 	defer writer.Close()
-	spec.Output = writer
+	spec.Output, spec.Stdin, spec.Stdout = writer, stdin, stdout
 	started, err := p.spawn(command.ID, spec)
 	if err != nil {
 		reader.Close()
-		return none{}, err
+		return nil, err
 	}
 	process := &process{
 		epoch: command.Epoch, done: make(chan struct{}), child: started, replay: replay{rest: tail{limit: replayTail}},
@@ -93,7 +99,7 @@ func (p *person) start(_ context.Context, command Command) (none, error) {
 	}
 	p.processes[command.ID] = process
 	p.daemon.work.Go(func() { process.run(started, reader, command, p.daemon.limits.Output) })
-	return none{}, nil
+	return process, nil
 }
 
 func (p *person) specOf(command Command) (spec sandbox.Spec, err error) {

@@ -30,6 +30,7 @@ func (d *Daemon) routes() http.Handler {
 		"POST /processes/kill":     operation((*person).kill),
 		"POST /processes/kill-all": operation((*person).killAll),
 		"POST /processes/list":     operation((*person).listProcesses),
+		"GET " + duplexPath:        (*person).serveDuplex,
 		"POST /files/stat":         operation((*person).stat),
 		"POST /files/escape":       operation((*person).escape),
 		"POST /files/lines":        operation((*person).readLines),

@@ -33,7 +33,7 @@ const SandboxRunnerID = "sandbox"
 
 // Operation is exactly what will run, and where.
 type Operation struct {
-	Kind       string   `json:"kind" doc:"command, edit, write, read, fetch, allow-host or terminal"`
+	Kind       string   `json:"kind" doc:"command, edit, write, read, fetch, allow-host, terminal or connector"`
 	RunnerID   string   `json:"runnerId,omitempty" doc:"A machine's id, or sandbox."`
 	RunnerName string   `json:"runnerName,omitempty"`
 	Directory  string   `json:"directory,omitempty"`
@@ -43,6 +43,11 @@ type Operation struct {
 	URL        string   `json:"url,omitempty"`
 	Hosts      []string `json:"hosts,omitempty"`
 	Secrets    []string `json:"secrets,omitempty" doc:"The names of the secrets that a command receives."`
+
+	Connector  string `json:"connector,omitempty" doc:"Its name."`
+	Tool       string `json:"tool,omitempty" doc:"The connector's own name for it."`
+	ToolDigest string `json:"toolDigest,omitempty" doc:"Of the definition that the person accepted."`
+	Arguments  string `json:"arguments,omitempty" doc:"The JSON that the tool is sent."`
 }
 
 // Offer is a standing grant that an approval can also make.

@@ -58,6 +58,7 @@ type Config struct {
 	Notices *notice.Service
 	Manual  *manual.Manual
 	Tools   []Tool
+	Source  *Source // Nil if everyone has the same tools.
 	Budget  Budget
 	Origin  string // The server's public address.
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"clark/server/core/gate"
+	"clark/server/core/pool"
 	"clark/server/platform/model"
 	"clark/server/wire"
 )
@@ -34,31 +35,51 @@ func setNamedIn(args string) string {
 	return parsed.Set
 }
 
-// loader needs no state: the call itself, in the history, is what discloses a set.
-func loader(tools []Tool) Tool {
-	var uses []string
+// setList words the sets of some tools, and after them a person's own.
+func setList(tools []Tool, own []Toolset) string {
+	var sets []Toolset
 	for _, tool := range tools {
-		if use := tool.Set.Name + " (" + tool.Set.Use + ")"; tool.Set.Name != "" && !slices.Contains(uses, use) {
-			uses = append(uses, use)
+		if tool.Set.Name != "" && !slices.Contains(sets, tool.Set) {
+			sets = append(sets, tool.Set)
 		}
 	}
-	sets := strings.Join(uses, ", ")
+	var uses []string
+	for _, set := range append(sets, own...) {
+		uses = append(uses, set.Name+" ("+set.Use+")")
+	}
+	return strings.Join(uses, ", ")
+}
+
+func loaderDescription(tools []Tool, own []Toolset) string {
+	return "Get more tools, as soon as a request calls for them. The sets: " + setList(tools, own) + "."
+}
+
+// loader needs no state: the call itself, in the history, is what discloses a set.
+func loader(tools []Tool) Tool {
 	return Tool{
 		Tool: model.Tool{
-			Name: loaderName, Description: "Get more tools, as soon as a request calls for them. The sets: " + sets + ".",
+			Name: loaderName, Description: loaderDescription(tools, nil),
 			Schema: json.RawMessage(`{"type":"object","properties":{"set":{"type":"string"}},"required":["set"]}`),
 		},
 		Scope: wire.ScopeChat, Resumable: true,
 		Label: func(args json.RawMessage) string { return setNamedIn(string(args)) },
-		Call: func(_ context.Context, call *Call) (gate.Outcome, error) {
+		Call: func(ctx context.Context, call *Call) (gate.Outcome, error) {
+			set := setNamedIn(string(call.Args))
+			own, err := call.turn.described(ctx, set)
+			if err != nil {
+				return gate.Outcome{}, err
+			}
 			var names []string
+			for _, tool := range own {
+				names = append(names, tool.Name)
+			}
 			for _, tool := range tools {
-				if set := tool.Set.Name; set != "" && set == setNamedIn(string(call.Args)) && call.turn.offers(tool) {
+				if set != "" && tool.Set.Name == set && call.turn.offers(tool) {
 					names = append(names, tool.Name)
 				}
 			}
 			if len(names) == 0 {
-				return gate.Outcome{}, wire.Invalid("that set has no tools that this turn may use. The sets: %s", sets)
+				return gate.Outcome{}, wire.Invalid("that set has no tools that this turn may use. The sets: %s", setList(tools, call.turn.ownSets))
 			}
 			return gate.Outcome{Text: fmt.Sprintf("You now have %s.", strings.Join(names, ", "))}, nil
 		},
@@ -67,19 +88,27 @@ func loader(tools []Tool) Tool {
 
 // offered returns the tools that the model is told of: those in no set, and the sets
 // that its history has loaded or used.
-func (t *turn) offered(history []model.Message) (tools []model.Tool) {
-	disclosed := map[string]bool{"": true}
+func (t *turn) offered(ctx context.Context, history []model.Message, choice *pool.Choice) (tools []model.Tool, err error) {
+	var used []string
 	for _, message := range history {
 		for _, call := range callsOf(message) {
-			if disclosed[t.find(call.Name).Set.Name] = true; call.Name == loaderName {
-				disclosed[setNamedIn(call.Args)] = true
+			if call.Name == loaderName {
+				used = append(used, setNamedIn(call.Args))
+			} else if set := t.find(call.Name).Set.Name; set != "" {
+				used = append(used, set)
 			}
 		}
 	}
 	for _, tool := range t.Tools {
-		if t.offers(tool) && disclosed[tool.Set.Name] {
+		if tool.Name == loaderName && len(t.ownSets) > 0 {
+			tool.Description = loaderDescription(t.Tools, t.ownSets)
+		}
+		if t.offers(tool) && (tool.Set.Name == "" || slices.Contains(used, tool.Set.Name)) {
 			tools = append(tools, tool.Tool)
 		}
 	}
-	return tools
+	if len(t.ownSets) == 0 {
+		return tools, nil
+	}
+	return t.withOwn(ctx, tools, used, choice.ContextBytes()/2)
 }

@@ -119,13 +119,20 @@ func (t *turn) call(ctx context.Context, call model.Part) error {
 }
 
 func (t *turn) find(name string) Tool {
+	var tool Tool
 	i := slices.IndexFunc(t.Tools, func(tool Tool) bool { return tool.Name == name })
-	if i >= 0 && t.offers(t.Tools[i]) {
-		return t.Tools[i]
+	found := i >= 0
+	if found {
+		tool = t.Tools[i]
+	} else if t.Source != nil {
+		tool, found = t.Source.Find(name)
+	}
+	if found && t.offers(tool) {
+		return tool
 	}
 	reason := "there is no tool of that name here"
-	if i >= 0 && !t.attempt.Caller.Can(t.Tools[i].Scope) {
-		reason = fmt.Sprintf("nothing was run: this turn came from a token without the scope %q", t.Tools[i].Scope)
+	if found && !t.attempt.Caller.Can(tool.Scope) {
+		reason = fmt.Sprintf("nothing was run: this turn came from a token without the scope %q", tool.Scope)
 	}
 	return Tool{Label: func(json.RawMessage) string { return name }, Call: refusing(reason)}
 }

@@ -31,6 +31,8 @@ type turn struct {
 	progress *progress
 
 	personsWords []string
+	ownSets      []Toolset
+	ownTools     map[string][]model.Tool // Of those that have been read.
 }
 
 // Work carries out one attempt at a turn.
@@ -66,7 +68,7 @@ func (a *Agent) Work(ctx context.Context, attempt *run.Attempt) error {
 
 // load works even for a stopped run, which still has to end properly.
 func (a *Agent) load(ctx context.Context, attempt *run.Attempt) (*turn, error) {
-	said, err := chat.History(context.WithoutCancel(ctx), a.config.DB.As(attempt.Caller.UserID), attempt.ConversationID, maxHistory)
+	said, sets, err := a.recall(context.WithoutCancel(ctx), attempt)
 	if err != nil {
 		return nil, err
 	}
@@ -93,7 +95,7 @@ func (a *Agent) load(ctx context.Context, attempt *run.Attempt) (*turn, error) {
 			return nil, err
 		}
 	}
-	t := &turn{Config: &a.config, attempt: attempt, history: window(said)}
+	t := &turn{Config: &a.config, attempt: attempt, history: window(said), ownSets: sets}
 	for _, s := range said {
 		// A background run's goal has the person's origin, but a model wrote it.
 		if s.Origin == wire.OriginPerson && !attempt.Background() && len(s.Messages) == 1 {
@@ -180,9 +182,13 @@ func (t *turn) answerCalls(ctx context.Context) error {
 
 func (t *turn) ask(ctx context.Context, choice *pool.Choice) (pool.Answer, error) {
 	history := slices.Concat(t.history, t.progress.unsettled)
+	tools, err := t.offered(ctx, history, choice)
+	if err != nil {
+		return pool.Answer{}, err
+	}
 	return t.Pool.Ask(ctx, choice, pool.Question{
 		UserID: t.attempt.Caller.UserID, RunID: t.attempt.ID, CacheKey: t.attempt.ConversationID,
-		System: systemPrompt(t.Origin, t.attempt.Background()), History: history, Tools: t.offered(history),
+		System: systemPrompt(t.Origin, t.attempt.Background()), History: history, Tools: tools,
 		Restart: t.reply.Rewind,
 		Emit: func(delta model.Delta) {
 			if delta.Kind == model.Reasoning {

@@ -1,6 +1,7 @@
 package pool
 
 import (
+	"cmp"
 	"slices"
 
 	"clark/server/platform/model"
@@ -14,6 +15,11 @@ const (
 
 	elided = "(This result was left out to make room. Call the tool again if you need it.)"
 )
+
+// ContextBytes is about how much text the model can be sent.
+func (c *Choice) ContextBytes() int {
+	return int(cmp.Or(c.Settings.ContextTokens, defaultContextTokens)) * bytesPerToken
+}
 
 // fit returns the end of a history that takes at most room bytes, or as close as
 // it can come. Whole turns go first, oldest first, then the tool results of the

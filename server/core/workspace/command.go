@@ -37,12 +37,20 @@ func SandboxEnvironment() map[string]string {
 
 // Start starts a command with its secrets, and in the sandbox with the proxy.
 func (s *Service) Start(ctx context.Context, userID, runnerID string, command runner.Command, options StartOptions) error {
-	client, err := s.Runner(ctx, userID, runnerID)
+	client, err := s.prepare(ctx, userID, runnerID, &command, options)
 	if err != nil {
 		return err
 	}
+	return client.Start(ctx, command)
+}
+
+func (s *Service) prepare(ctx context.Context, userID, runnerID string, command *runner.Command, options StartOptions) (*runner.Client, error) {
+	client, err := s.Runner(ctx, userID, runnerID)
+	if err != nil {
+		return nil, err
+	}
 	if command.Secrets, err = s.openSecrets(ctx, userID, options.Secrets); err != nil {
-		return err
+		return nil, err
 	}
 	if runnerID == wire.SandboxRunnerID {
 		env := SandboxEnvironment()
@@ -51,11 +59,11 @@ func (s *Service) Start(ctx context.Context, userID, runnerID string, command ru
 		command.Env, command.Network = env, true
 		if options.Push {
 			if err := s.AllowPush(ctx, userID, command.ID); err != nil {
-				return err
+				return nil, err
 			}
 		}
 	}
-	return client.Start(ctx, command)
+	return client, nil
 }
 
 // PartsAt returns what a command line would do in a folder.

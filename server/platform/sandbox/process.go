@@ -29,6 +29,9 @@ type Spec struct {
 	Output *os.File // Standard output and error.
 	Proxy  bool     // Listen at ProxyAddress, and point the environment at it.
 
+	// Stdin and Stdout are set together or not at all. They leave Output with standard error.
+	Stdin, Stdout *os.File
+
 	// Terminal makes Output, a pseudo-terminal, the program's input and controlling
 	// terminal. A cap then ends what the program started and calls OnCap, and
 	// processor time is capped for each process alone.
@@ -183,6 +186,8 @@ func (p *Process) launch(control *os.File) error {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if p.spec.Terminal {
 		cmd.Stdin = p.spec.Output
+	} else if p.spec.Stdin != nil {
+		cmd.Stdin, cmd.Stdout = p.spec.Stdin, p.spec.Stdout
 	}
 	for _, made := range madeFiles {
 		file, err := pipeOf(made.content)
@@ -195,9 +200,14 @@ func (p *Process) launch(control *os.File) error {
 	}
 	if host.asRoot {
 		cmd.SysProcAttr.Credential = &syscall.Credential{Uid: unprivilegedID, Gid: unprivilegedID}
-		// Only its owner can open the output again, as /dev/stderr.
-		if err := p.spec.Output.Chown(unprivilegedID, unprivilegedID); err != nil {
-			return err
+		// Only their owner can open these again, as /dev/stderr and the like.
+		for _, file := range []*os.File{p.spec.Output, p.spec.Stdin, p.spec.Stdout} {
+			if file == nil {
+				continue
+			}
+			if err := file.Chown(unprivilegedID, unprivilegedID); err != nil {
+				return err
+			}
 		}
 		if source, err = expose(source); err != nil {
 			return err

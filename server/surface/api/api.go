@@ -14,6 +14,7 @@ import (
 
 	"clark/auth"
 	"clark/db"
+	"clark/server/core/agent"
 	"clark/server/core/chat"
 	"clark/server/core/gate"
 	"clark/server/core/notice"
@@ -23,6 +24,7 @@ import (
 	"clark/server/core/usage"
 	"clark/server/core/workspace"
 	"clark/server/feature/account"
+	"clark/server/feature/connector"
 	"clark/server/feature/inbox"
 	"clark/server/feature/operator"
 	"clark/server/feature/terminal"
@@ -59,6 +61,9 @@ type Config struct {
 	Push      *notice.Pusher
 	Workspace *workspace.Service
 	Terminals *terminal.Service
+
+	Agent      *agent.Agent
+	Connectors *connector.Service
 
 	Operator *operator.Service
 	Quotas   *usage.Quotas
@@ -111,6 +116,7 @@ func New(config Config) *API {
 	a.modelRoutes()
 	a.upkeepRoutes()
 	a.workspaceRoutes()
+	a.connectorRoutes()
 	a.terminalRoutes()
 	return a
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"clark/auth"
+	"clark/server/core/agent"
 	"clark/server/core/chat"
 	"clark/server/core/gate"
 	"clark/server/core/manual"
@@ -26,6 +27,7 @@ import (
 	"clark/server/core/run"
 	"clark/server/core/usage"
 	"clark/server/core/workspace"
+	"clark/server/feature/connector"
 	"clark/server/feature/inbox"
 	"clark/server/feature/operator"
 	"clark/server/feature/terminal"
@@ -52,8 +54,11 @@ type Config struct {
 	Manual   *manual.Manual
 	OpenAPI  *huma.OpenAPI
 
-	Apps      *auth.Apps
-	Downloads Downloads
+	Apps       *auth.Apps
+	Downloads  Downloads
+	Agent      *agent.Agent
+	Connectors *connector.Service
+
 	Runs      *run.Engine
 	Gate      *gate.Gate
 	Prefs     *prefs.Service
@@ -134,6 +139,8 @@ func Register(mux *http.ServeMux, config Config) {
 		views.AppsPath:                 d.page(person, d.connectedApps),
 		views.ConnectPath:              d.page(person, d.connect),
 		views.DownloadsPath + "{name}": d.Downloads.Gateway.Raw("download", d.Downloads.serve),
+		wire.ExtensionsPath:            d.page(person, d.extensions),
+		wire.ConnectorCallbackPath:     d.page(person, connectorCallback),
 
 		"/app/parts/conversations":               d.part(d.conversations),
 		"/app/parts/conversations/{id}/messages": d.part(d.olderMessages),
