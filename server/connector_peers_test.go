@@ -99,7 +99,7 @@ func TestConnectorsOfOtherMakers(t *testing.T) {
 			servertest.Must[any](t, a.person, "PUT", "/secrets/TOKEN", args{"value": "a-second-value"})
 			wantText(t, a.result(count), "call 1 with [redacted] of 14")
 			wantText(t, a.result(toolCall{"sh__odd", args{}}), "The call to sh failed")
-			wantText(t, a.result(toolCall{"sh__crash", args{}}), "its program ended", "crashed with [redacted]")
+			wantText(t, a.result(toolCall{"sh__crash", args{}}), "its program ended", "crashed with [secret TOKEN]")
 			wantText(t, a.result(toolCall{"sh__flood", args{}}), "over the limit of 8 MiB")
 			wantText(t, a.result(count, command("flock -n running true || echo lives")), "lives")
 		},
