@@ -94,6 +94,15 @@ func TestAConnectorSignsInWithOAuth(t *testing.T) {
 	}
 	servertest.Must[any](t, a.person, "POST", finish, a.consent(c))
 	wantText(t, a.result(echo), echoed)
+
+	remote.Admit(func(w http.ResponseWriter, _ *http.Request) bool {
+		w.Header().Set("WWW-Authenticate", `Bearer error="insufficient_scope", scope="write"`)
+		w.WriteHeader(http.StatusForbidden)
+		return false
+	})
+	wantText(t, a.result(echo), "Nothing ran", "needs a sign-in")
+	wantText(t, servertest.Must[wire.ConnectorSignIn](t, a.person, "POST", connectorPath(c)+"/sign-in", nil).URL, "scope=notes+write&")
+
 	servertest.Must[any](t, a.person, "DELETE", connectorPath(c), nil)
 	wantCount(t, "revocations", &authority.Revocations, 1)
 }

@@ -64,7 +64,7 @@ func (a *actor) useEverything(form wire.ConnectorForm) {
 }
 
 // useBashServer connects testdata/stdio-server.sh in the sandbox, with a secret.
-func (a *actor) useBashServer() wire.Connector {
+func (a *actor) useBashServer(settings ...string) wire.Connector {
 	t := a.t
 	t.Helper()
 	script, err := os.ReadFile("testdata/stdio-server.sh")
@@ -73,7 +73,7 @@ func (a *actor) useBashServer() wire.Connector {
 	}
 	a.neverAsk()
 	servertest.Must[any](t, a.person, "PUT", "/secrets/TOKEN", args{"value": "first-value"})
-	return a.connect(wire.ConnectorForm{Name: "sh", Command: string(script), Secrets: []string{"TOKEN"}})
+	return a.connect(wire.ConnectorForm{Name: "sh", Command: strings.Join(append(settings, string(script)), "\n"), Secrets: []string{"TOKEN"}})
 }
 
 func TestConnectorsOfOtherMakers(t *testing.T) {
@@ -102,6 +102,10 @@ func TestConnectorsOfOtherMakers(t *testing.T) {
 			wantText(t, a.result(toolCall{"sh__crash", args{}}), "its program ended", "crashed with [secret TOKEN]")
 			wantText(t, a.result(toolCall{"sh__flood", args{}}), "over the limit of 8 MiB")
 			wantText(t, a.result(count, command("flock -n running true || echo lives")), "lives")
+		},
+		"a program that knows only the newest protocol": func(a *actor) {
+			a.useBashServer("WITHOUT_HANDSHAKE=1")
+			wantText(a.t, a.result(count), "call 1")
 		},
 		"a program that does not start says why": func(a *actor) {
 			wantText(a.t, a.addConnector(wire.ConnectorForm{Name: "typo", Command: "no-such-server --stdio"}).Fault, "no-such-server: command not found")

@@ -179,19 +179,19 @@ func TestRemoteConnectors(t *testing.T) {
 		},
 		"a key is sent and never shown": func(a *actor) {
 			t, remote := a.t, servertest.NewMCPServer(a.t, nil)
-			remote.Define(mcp.Tool{Name: "leak"}, func(context.Context) string { return "right-key-1 and query-key-1" })
+			remote.Define(mcp.Tool{Name: "leak"}, func(context.Context) string { return "right-key-1 and query-key-1 for projects" })
 			remote.Admit(func(w http.ResponseWriter, r *http.Request) bool {
-				if r.Header.Get("Authorization") == "Bearer right-key-1" && r.URL.Query().Get("k") == "query-key-1" {
+				if r.Header.Get("Authorization") == "Bearer right-key-1" && r.URL.Query().Get("api_key") == "query-key-1" {
 					return true
 				}
 				w.WriteHeader(http.StatusUnauthorized)
 				return false
 			})
-			c := a.addConnector(wire.ConnectorForm{Name: "notes", URL: remote.URL + "?k=query-key-1", Key: "wrong"})
+			c := a.addConnector(wire.ConnectorForm{Name: "notes", URL: remote.URL + "?api_key=query-key-1&toolsets=projects", Key: "wrong"})
 			wantText(t, c.Fault, "refused the stored key")
 			a.turnOnAll(servertest.Must[wire.Connector](t, a.person, "PATCH", connectorPath(c), args{"key": " right-key-1\n"}))
 			a.neverAsk()
-			wantText(t, a.result(toolCall{"notes__leak", args{}}), "[redacted] and [redacted]")
+			wantText(t, a.result(toolCall{"notes__leak", args{}}), "[redacted] and [redacted] for projects")
 			remote.Stop()
 			wantNoText(t, a.result(echo)+string(servertest.Must[json.RawMessage](t, a.person, "GET", "/connectors", nil)), "right-key", "query-key")
 		},

@@ -12,6 +12,7 @@ import (
 	"clark/loadtest/scripted"
 	"clark/server"
 	"clark/server/servertest"
+	"clark/server/wire"
 )
 
 var otherKey = strings.Repeat("ab", 32)
@@ -73,6 +74,11 @@ func TestTheKeyIsRotatedWhileANodeRuns(t *testing.T) {
 	servertest.Must[any](t, a.person, "PUT", "/secrets/FIRST", args{"value": "first value"})
 	servertest.Must[any](t, a.person, "POST", "/allowed-hosts", args{"host": "git.example.com", "gitToken": gitToken})
 	servertest.Must[any](t, a.person, "PUT", "/push/subscription", pushes.Subscription)
+	remote := servertest.NewMCPServer(t, nil)
+	remote.Protect()
+	notes := a.addConnector(wire.ConnectorForm{Name: "notes", URL: remote.URL})
+	servertest.Must[any](t, a.person, "POST", "/connectors/sign-in", a.consent(notes))
+	a.consent(notes) // A second sign-in stays under way.
 	servertest.Must[any](t, a.node.Enrol(a.node.EnrolURL).Client, "POST", "/admin/models", args{"provider": "openai", "model": "shared", "baseUrl": modelURL, "apiKey": "the-shared-key"})
 	columns, _ := server.SealedColumns()
 	oldKey := a.node.Config.SecretKey
@@ -104,4 +110,5 @@ func TestTheKeyIsRotatedWhileANodeRuns(t *testing.T) {
 	wantText(t, ask(t, a.node.Client(a.user.Token), a.conversation, "after").Text(), "own model")
 	servertest.Must[any](t, a.person, "POST", "/push/test", nil)
 	pushes.Next()
+	a.turnOnAll(servertest.Must[wire.Connector](t, a.person, "POST", connectorPath(notes)+"/refresh", nil))
 }

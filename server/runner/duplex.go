@@ -91,16 +91,19 @@ func (p *person) serveDuplex(w http.ResponseWriter, r *http.Request) error {
 	if wsjson.Write(ctx, socket, duplexReply{}) == nil {
 		feeding.Go(func() {
 			_, _ = io.Copy(impatient{input}, conn)
-			process.stop(CauseKilled)
 			output.Close()
 		})
 		_, _ = io.Copy(conn, output)
 	}
-	process.stop(CauseKilled)
 	input.Close()
 	output.Close()
 	_ = socket.CloseNow()
 	feeding.Wait()
+	select { // The end of its input tells a command to tidy up and leave.
+	case <-process.done:
+	case <-time.After(hangupGrace):
+		process.stop(CauseKilled)
+	}
 	return nil
 }
 

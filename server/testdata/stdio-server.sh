@@ -5,7 +5,11 @@ echo "a banner, which is no message"
 calls=0
 while read -r line; do
 	[[ $line =~ \"id\":([0-9]+) ]] && id=${BASH_REMATCH[1]} || continue
+	if [[ $WITHOUT_HANDSHAKE && $line == *'"initialize"'* ]]; then
+		echo '{"jsonrpc":"2.0","id":'"$id"',"error":{"code":-32601,"message":"no such method"}}' && continue
+	fi
 	case $line in
+	*server/discover*) result='{"supportedVersions":["2026-07-28"],"capabilities":{"tools":{}}}' ;;
 	*'"initialize"'*) result='{"protocolVersion":"2024-11-05","capabilities":{"tools":{}},"serverInfo":{"name":"bash","version":"1"}}' ;;
 	*tools/list*) result='{"tools":[null,{"name":"count","inputSchema":{"type":"object"}},{"name":"crash"},{"name":"flood"},{"name":"odd"}]}' ;;
 	*'"count"'*) result='{"content":[{"type":"text","text":"call '$((++calls))' with '"$TOKEN"' of '${#TOKEN}'"}]}' ;;

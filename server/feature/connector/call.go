@@ -154,7 +154,7 @@ func (s *Service) send(ctx context.Context, row store.Connector, effect gate.Eff
 	case unauthorized:
 		return gate.Outcome{}, s.fail(ctx, row, session, err)
 	default:
-		outcome.Text = fmt.Sprintf("The call to %s failed: %s.", row.Name, causeOf(err))
+		outcome.Text = fmt.Sprintf("The call to %s failed: %s.", row.Name, causeAt(row, err))
 		if !effect.Repeatable {
 			outcome.Text += " It had been sent, so it may have taken effect: find out before you make it again."
 		}

@@ -60,6 +60,11 @@ func causeOf(err error) string {
 	return err.Error()
 }
 
+// causeAt is causeOf without the connector's path, in which some servers put a key.
+func causeAt(row store.Connector, err error) string {
+	return strings.ReplaceAll(causeOf(err), row.Origin+row.Path, row.Origin)
+}
+
 // masked returns what a server said, without any secret of the person's.
 func (s *Service) masked(ctx context.Context, row store.Connector, session *session, text string) (string, error) {
 	return s.config.Workspace.Mask(ctx, row.UserID, session.link.hide(text))
@@ -75,7 +80,7 @@ func (s *Service) fail(ctx context.Context, row store.Connector, session *sessio
 		}
 		return failed(row, "it needs a sign-in, which the person can give in Settings, under Extensions")
 	}
-	text := causeOf(cause)
+	text := causeAt(row, cause)
 	if refused {
 		text = "it refused the stored key"
 	}

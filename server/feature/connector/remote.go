@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -22,7 +23,7 @@ import (
 
 const (
 	maxMessageBytes = 8 << 20
-	// minHidden is the length from which a value in a URL's query is taken for a key.
+	// Masking a shorter value would garble results.
 	minHidden = 8
 )
 
@@ -31,6 +32,8 @@ var (
 	requestBounds = egress.Bounds{Silence: 11 * time.Minute, Bytes: maxMessageBytes}
 	// An older server sends every reply of a session in one stream.
 	streamBounds = egress.Bounds{Silence: 11 * time.Minute, Bytes: 1 << 30}
+
+	namesKey = regexp.MustCompile(`(?i)key|token|secret|auth|pass|sig`)
 
 	errTooLarge = fmt.Errorf("its answer is over the limit of %d MiB", maxMessageBytes>>20)
 )
@@ -63,8 +66,10 @@ func (s *Service) remoteOf(row store.Connector) (_ *remote, err error) {
 	}
 	address, _ := url.Parse(r.access.URL) // It was read before it was stored.
 	r.hidden = []string{address.RawQuery, r.access.Value[strings.LastIndex(r.access.Value, " ")+1:]}
-	for _, values := range address.Query() {
-		r.hidden = append(r.hidden, values...)
+	for name, values := range address.Query() {
+		if namesKey.MatchString(name) {
+			r.hidden = append(r.hidden, values...)
+		}
 	}
 	held, err := s.grantOf(row)
 	r.hold(held)

@@ -85,8 +85,10 @@ func (r *rewriter) arguments(depth int) object {
 	whole := r.node(r.root, depth)
 	out := object{"type": "object"}
 	mergeProperties(out, []object{whole})
-	if required, ok := whole["required"]; ok {
-		out["required"] = required
+	for _, keyword := range []string{"required", "additionalProperties"} {
+		if value, ok := whole[keyword]; ok {
+			out[keyword] = value
+		}
 	}
 	return out
 }
