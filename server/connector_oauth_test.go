@@ -2,10 +2,14 @@ package server_test
 
 import (
 	"net/http"
+	"net/netip"
+	"net/url"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
 
+	"clark/server"
 	"clark/server/client"
 	"clark/server/servertest"
 	"clark/server/wire"
@@ -26,6 +30,10 @@ func (a *actor) consent(c wire.Connector) wire.ConnectorCallback {
 	if err != nil || back.Path != wire.ConnectorCallbackPath {
 		t.Fatalf("%s answered %s, leading to %v", page, response.Status, back)
 	}
+	return callbackOf(back)
+}
+
+func callbackOf(back *url.URL) wire.ConnectorCallback {
 	return wire.ConnectorCallback{State: back.Query().Get("state"), Code: back.Query().Get("code"), Issuer: back.Query().Get("iss")}
 }
 
@@ -105,4 +113,20 @@ func TestAConnectorSignsInWithOAuth(t *testing.T) {
 
 	servertest.Must[any](t, a.person, "DELETE", connectorPath(c), nil)
 	wantCount(t, "revocations", &authority.Revocations, 1)
+}
+
+func TestOneClarkIsAConnectorOfAnother(t *testing.T) {
+	t.Parallel()
+	far, a := act(t), act(t, func(config *server.Config) {
+		config.AllowPrivate = []netip.Prefix{netip.MustParsePrefix("127.0.0.0/8"), netip.MustParsePrefix("::1/128")}
+	})
+	c := a.addConnector(wire.ConnectorForm{Name: "far", URL: far.node.Origin + "/mcp/"})
+	_, request, _ := strings.Cut(servertest.Must[wire.ConnectorSignIn](t, a.person, "POST", connectorPath(c)+"/sign-in", nil).URL, "?")
+	back, err := url.Parse(servertest.Must[wire.ConsentDecided](t, far.person, "POST", "/consents", args{"decision": "granted", "request": request}).URL)
+	if err != nil {
+		t.Fatal(err)
+	}
+	a.turnOnAll(servertest.Must[wire.Connector](t, a.person, "POST", "/connectors/sign-in", callbackOf(back)))
+	a.neverAsk()
+	wantText(t, a.result(toolCall{"far__ask_clark", args{"text": "hi"}}), "You said: hi")
 }
