@@ -375,9 +375,9 @@ func TestOwnersFindWhatStrangersDoNot(t *testing.T) {
 	a := act(t, allowLoopback)
 	node, owner, ids := a.node, a.browser, belongings(a)
 	all := slices.DeleteFunc(operations(t, node), func(op documented) bool { return !namesAnID(op) })
-	// Deletions come last, and of those the owner's own sign-in.
+	// Deletions come last, and of those the machine that others name, and the owner's own sign-in.
 	rank := func(op documented) int {
-		return strings.Count(op.method, "DELETE") + strings.Count(op.id, "revokeSignIn")
+		return strings.Count(op.method, "DELETE") + strings.Count(op.id, "revokeMachine") + 2*strings.Count(op.id, "revokeSignIn")
 	}
 	slices.SortFunc(all, func(a, b documented) int { return rank(a) - rank(b) })
 	for _, op := range all {
