@@ -11,7 +11,7 @@ import (
 // exactly one Query, and second reads its rows before first does.
 func (d *DB) Together(userID string, first, second func(Querier) error) error {
 	one := statements{pool: d.pool, setting: "clark.user_id", value: userID}
-	return first(querying{one, func(ctx context.Context, firstSQL string, firstArgs []any) (pgx.Rows, error) {
+	return first(querying{one, func(_ context.Context, firstSQL string, firstArgs []any) (pgx.Rows, error) {
 		var results pgx.BatchResults
 		err := second(querying{one, func(ctx context.Context, sql string, args []any) (pgx.Rows, error) {
 			batch := one.batch(sql, args)

@@ -124,7 +124,8 @@ func (m *messages) Read(p []byte) (int, error) {
 			return 0, err
 		}
 		if line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\uFEFF"))); bytes.HasPrefix(line, []byte("{")) && bytes.Contains(line, []byte(`"jsonrpc"`)) {
-			m.pending = append(line, '\n')
+			line = append(line, '\n')
+			m.pending = line
 		}
 	}
 	n := copy(p, m.pending)
