@@ -187,7 +187,8 @@ func belongings(a *actor) map[string]string {
 	t, owner := a.t, a.browser
 	t.Helper()
 	var effectID string
-	a.result(command("touch made"))
+	machine := a.node.ConnectMachine(a.person)
+	a.result(toolCall{"run_command", args{"command": "ls", "cwd": machine.Root}})
 	if err := dbtest.Superuser(t, a.node.Config.DatabaseURL).QueryRow(t.Context(), "SELECT effect_id FROM effects").Scan(&effectID); err != nil {
 		t.Fatal(err)
 	}
@@ -202,7 +203,7 @@ func belongings(a *actor) map[string]string {
 		"effectId":       effectID,
 		"questionId":     a.card(a.do(question("text")), wire.BlockQuestion).QuestionID,
 		"processId":      effectID,
-		"runnerId":       a.node.ConnectMachine(a.person).RunnerID,
+		"runnerId":       machine.RunnerID,
 		"grantId":        servertest.Must[wire.Grant](t, a.person, "POST", "/grants", wire.GrantTerms{Kind: wire.GrantCommand, Pattern: "make"}).GrantID,
 		"projectId":      servertest.Must[wire.Project](t, a.person, "POST", "/projects", wire.ProjectTerms{Name: "all", Path: "."}).ProjectID,
 		"hostId":         servertest.Must[wire.AllowedHost](t, a.person, "POST", "/allowed-hosts", args{"host": "example.com"}).HostID,
