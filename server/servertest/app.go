@@ -66,7 +66,8 @@ func (a App) Consent(person *Browser, pairs ...string) url.Values {
 type Exchanged struct {
 	Status int
 	wire.OAuthTokens
-	wire.OAuthError
+	Code        string `json:"error"`
+	Description string `json:"error_description"`
 }
 
 // Post sends the app's id and the pairs to an endpoint.

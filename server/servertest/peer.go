@@ -23,7 +23,7 @@ func PeerCommand(t testing.TB, script string, args ...string) *exec.Cmd {
 	}
 	ctx, cancel := context.WithTimeout(t.Context(), peerTimeout)
 	t.Cleanup(cancel)
-	cmd := exec.CommandContext(ctx, node, append([]string{script}, args...)...) //nolint:gosec // The test's own.
+	cmd := exec.CommandContext(ctx, node, append([]string{script}, args...)...)
 	cmd.Dir, cmd.Env = dir, []string{"HOME=" + t.TempDir(), "NO_COLOR=1", "REDOCLY_TELEMETRY=off", "REDOCLY_SUPPRESS_UPDATE_NOTICE=true"}
 	return cmd
 }

@@ -59,7 +59,7 @@ func Register(mux *http.ServeMux, config Config) {
 // stranger can have Clark fetch a document, or send a browser to a client's address.
 func (s server) authorize(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Cache-Control", "no-store")
-	http.Redirect(w, r, s.Origin+wire.ConsentPath+"?"+r.URL.RawQuery, http.StatusFound)
+	http.Redirect(w, r, s.Origin+wire.ConsentPath+"?"+r.URL.RawQuery, http.StatusFound) //nolint:gosec // Only the query is the client's.
 }
 
 // action answers a POST, given its body.

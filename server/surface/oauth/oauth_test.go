@@ -472,7 +472,10 @@ func TestDeviceFlow(t *testing.T) {
 
 	// Logging out closes a stream even of a run that is not the terminal's own.
 	var taskID string
-	for event := range s.person.AskStream(t.Context(), client.Message(servertest.NewConversation(t, terminal), "hi")) {
+	for event, err := range s.person.AskStream(t.Context(), client.Message(servertest.NewConversation(t, terminal), "hi")) {
+		if err != nil {
+			t.Fatal(err)
+		}
 		taskID = event.Data.(wire.Accepted).TaskID
 		break
 	}
