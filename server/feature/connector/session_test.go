@@ -30,6 +30,7 @@ func TestASessionEndsOnlyWhenIdle(t *testing.T) {
 		pool, way := newSessions(idleTime), &inMemory{}
 		defer pool.close()
 		first, _ := pool.acquire("connector", "terms", way, "")
+		<-first.ready
 		first.release()
 		time.Sleep(idleTime - time.Second)
 		second, fresh := pool.acquire("connector", "terms", way, "")
