@@ -48,7 +48,7 @@ const (
 )
 
 func (s *faults) flags(set *pflag.FlagSet) {
-	set.IntVar(&s.count, "faults", 105, "faults to inject, taking every kind in turn")
+	set.IntVar(&s.count, "faults", 104, "faults to inject, taking every kind in turn")
 	set.IntVar(&s.people, "people", 8, "people who talk at once")
 	set.Uint64Var(&s.seed, "seed", 1, "seeds the order of faults, their victims and their timing")
 }
@@ -59,16 +59,29 @@ func (s *faults) kinds() []fault {
 		victim.End(syscall.SIGKILL)
 		return func() error { return victim.Start(ctx) }, nil
 	}
+	pause := func(ctx context.Context, victim *rig.Node) (func() error, error) {
+		victim.Signal(syscall.SIGSTOP)
+		until := time.Now().Add(pauseFor)
+		return func() error {
+			defer victim.Signal(syscall.SIGCONT)
+			return rig.Sleep(ctx, time.Until(until))
+		}, nil
+	}
 	return []fault{
 		{"kill -9 mid-reply", midReply, kill},
 		{"kill -9 mid-command", midCommand, kill},
-		{"pause past the lease", midReply, func(ctx context.Context, victim *rig.Node) (func() error, error) {
-			victim.Signal(syscall.SIGSTOP)
-			until := time.Now().Add(pauseFor)
-			return func() error {
-				defer victim.Signal(syscall.SIGCONT)
-				return rig.Sleep(ctx, time.Until(until))
-			}, nil
+		{"pause past the lease", midReply, pause},
+		{"pause the runner's node", midCommand, func(ctx context.Context, victim *rig.Node) (func() error, error) {
+			var linkedTo string
+			if err := s.rig.SQL.QueryRow(ctx, "SELECT node_url FROM hosted_runners WHERE name = 'rig'").Scan(&linkedTo); err != nil {
+				return nil, err
+			}
+			for _, node := range s.rig.Nodes {
+				if linkedTo == "http://"+node.Address {
+					victim = node
+				}
+			}
+			return pause(ctx, victim)
 		}},
 		{"restart Redis", midReply, func(ctx context.Context, _ *rig.Node) (func() error, error) {
 			s.rig.Redis.End(syscall.SIGKILL)

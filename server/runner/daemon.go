@@ -115,7 +115,7 @@ func (d *Daemon) Info() Info { return d.info }
 // Serve answers one link until it or ctx ends, and closes conn. Processes and
 // terminals outlive the last link by Config.Grace.
 func (d *Daemon) Serve(ctx context.Context, conn net.Conn) error {
-	session, err := yamux.Server(conn, linkConfig())
+	session, err := yamux.Server(conn, d.linkConfig())
 	if err != nil {
 		return errors.Join(err, conn.Close())
 	}

@@ -14,8 +14,11 @@ import (
 
 const (
 	dialTimeout = 20 * time.Second
-	firstRetry  = 250 * time.Millisecond
-	lastRetry   = 10 * time.Second
+	// A proxy may pass a hosted runner straight back to the node that froze.
+	hostedDialTimeout = 3 * time.Second
+
+	firstRetry = 250 * time.Millisecond
+	lastRetry  = 10 * time.Second
 )
 
 // ErrRevoked means that the server does not accept the runner's credential.
@@ -28,8 +31,12 @@ func (d *Daemon) Dial(ctx context.Context, serverURL, credential string, onState
 	if onState == nil {
 		onState = func(bool, error) {}
 	}
+	timeout := hostedDialTimeout
+	if d.info.Own {
+		timeout = dialTimeout
+	}
 	for retry := firstRetry; ; retry = min(2*retry, lastRetry) {
-		socket, err := dialLink(ctx, serverURL, credential)
+		socket, err := dialLink(ctx, serverURL, credential, timeout)
 		if errors.Is(err, ErrRevoked) {
 			d.endAll()
 			return err
@@ -58,15 +65,15 @@ func (d *Daemon) Dial(ctx context.Context, serverURL, credential string, onState
 
 // Refused reports whether the server is known to refuse a credential.
 func Refused(ctx context.Context, serverURL, credential string) bool {
-	socket, err := dialLink(ctx, serverURL, credential)
+	socket, err := dialLink(ctx, serverURL, credential, dialTimeout)
 	if err == nil {
 		_ = socket.CloseNow()
 	}
 	return errors.Is(err, ErrRevoked)
 }
 
-func dialLink(ctx context.Context, serverURL, credential string) (*websocket.Conn, error) {
-	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
+func dialLink(ctx context.Context, serverURL, credential string, timeout time.Duration) (*websocket.Conn, error) {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	socket, response, err := websocket.Dial(ctx, strings.TrimRight(serverURL, "/")+LinkPath, &websocket.DialOptions{ //nolint:bodyclose // The library owns the body.
 		HTTPClient: &http.Client{CheckRedirect: refuseRedirect},

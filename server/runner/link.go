@@ -28,12 +28,23 @@ type Link struct {
 	transport *http.Transport
 }
 
+// linkConfig is patient, for machines on poor connections.
 func linkConfig() *yamux.Config {
 	config := yamux.DefaultConfig()
 	config.KeepAliveInterval = 15 * time.Second
 	config.ConnectionWriteTimeout = 20 * time.Second
 	config.MaxStreamWindowSize = 1 << 20
 	config.LogOutput = io.Discard
+	return config
+}
+
+// linkConfig of a hosted runner leaves a frozen node within five seconds, because
+// everyone's commands wait for that.
+func (d *Daemon) linkConfig() *yamux.Config {
+	config := linkConfig()
+	if !d.info.Own {
+		config.KeepAliveInterval, config.ConnectionWriteTimeout = time.Second, 4*time.Second
+	}
 	return config
 }
 

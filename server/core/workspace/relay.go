@@ -28,6 +28,7 @@ const (
 	relayedHeader = "Clark-Relayed"
 	ticketLife    = time.Minute
 	recheckTime   = 3 * time.Second
+	watchInterval = time.Second
 )
 
 var errBadTicket = wire.Refuse(http.StatusUnauthorized, wire.CodeUnauthenticated, "only this server's nodes may call this")
@@ -167,15 +168,62 @@ func (t transport) reach(r *http.Request, to peer) (*http.Response, error) {
 	if l := t.held(to.linkID); l != nil {
 		return l.Transport().RoundTrip(r)
 	}
-	response, err := t.relay.send(r, to, t.userID, RelayPath)
+	ctx, end := context.WithCancel(r.Context())
+	go t.endWhenMoved(ctx, to, end)
+	response, err := t.relay.send(r.WithContext(ctx), to, t.userID, RelayPath)
 	if err == nil && response.Header.Get(relayedHeader) == "" {
 		_ = response.Body.Close()
 		err = errors.New("it answered " + response.Status)
 	}
-	if err != nil && r.Context().Err() == nil {
-		t.log.WarnContext(r.Context(), "the node that holds a runner's link did not relay: check its --advertise-url", "node", to.nodeURL, "error", err)
+	if err != nil && ctx.Err() == nil {
+		t.log.WarnContext(ctx, "the node that holds a runner's link did not relay: check its --advertise-url", "node", to.nodeURL, "error", err)
 	}
-	return response, err
+	if err != nil {
+		end()
+		return nil, err
+	}
+	socket, upgraded := response.Body.(io.ReadWriteCloser)
+	if !upgraded {
+		response.Body = endingBody{response.Body, nil, end}
+		return response, nil
+	}
+	// A socket outlives the request that opened it.
+	end()
+	ctx, end = context.WithCancel(context.WithoutCancel(ctx))
+	go t.endWhenMoved(ctx, to, func() { _ = socket.Close() })
+	response.Body = endingBody{socket, socket, end}
+	return response, nil
+}
+
+// endWhenMoved gives up on a node that no longer holds the link. One that is frozen or
+// cut off would otherwise keep its callers waiting, since it closes nothing.
+func (t transport) endWhenMoved(ctx context.Context, from peer, end func()) {
+	ticker := time.NewTicker(watchInterval)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		}
+		// An outage of Postgres has no code, and ends nothing.
+		if now, err := t.find(ctx, t.userID, t.runnerID); err == nil && now.linkID != from.linkID || wire.CodeOf(err) != "" {
+			end()
+			return
+		}
+	}
+}
+
+// endingBody ends a watch when it is closed. Only a socket has a Writer.
+type endingBody struct {
+	io.ReadCloser
+	io.Writer
+	end func()
+}
+
+func (b endingBody) Close() error {
+	defer b.end()
+	return b.ReadCloser.Close()
 }
 
 // watchedBody words a failure in the middle of an answer as one before it.
