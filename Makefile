@@ -90,7 +90,7 @@ $(GOLANGCI):
 
 $(NPM_BIN)/tsc: .tools/package-lock.json
 	@.tools/install.sh npm
-	@echo "Installing TypeScript, Biome and the reference MCP server in .tools/node_modules"
+	@echo "Installing TypeScript, Biome, axe-core and the reference MCP server in .tools/node_modules"
 	@npm ci --prefix .tools --no-audit --no-fund --silent
 	@touch $@
 

@@ -62,3 +62,7 @@ sql:
   - <<: *package
     queries: ../server/feature/connector/queries.sql
     gen: { go: { <<: *go, out: ../server/feature/connector/internal/store } }
+
+  - <<: *package
+    queries: ../server/feature/widget/queries.sql
+    gen: { go: { <<: *go, out: ../server/feature/widget/internal/store } }

@@ -173,6 +173,16 @@ var accessCases = map[string]accessCase{
 	"getTerminalProgress": {access: "person"},
 	"killTerminal":        {access: "person"},
 
+	"listWidgets":      {access: "read"},
+	"getWidget":        {access: "read"},
+	"actOnWidget":      {access: "chat", body: `{"actionBindingId":"table.sort","expectedRevision":1,"expectedBindingDigest":"d","invocationId":"i"}`},
+	"patchWidgetState": {access: "chat"},
+	"exportTable":      {access: "person"},
+	"pinWidget":        {access: "chat", body: `{"instanceId":"{instanceId}"}`},
+	"unpinWidget":      {access: "chat"},
+	"createDataset":    {access: "chat", body: `{"name":"n","rows":[{"a":1}]}`},
+	"listDatasets":     {access: "read"},
+
 	"listModelProfiles":    {access: "read"},
 	"createModelProfile":   {access: "person"},
 	"updateModelProfile":   {access: "person", body: profileBody},
@@ -192,12 +202,15 @@ func belongings(a *actor) map[string]string {
 	if err := dbtest.Superuser(t, a.node.Config.DatabaseURL).QueryRow(t.Context(), "SELECT effect_id FROM effects").Scan(&effectID); err != nil {
 		t.Fatal(err)
 	}
+	table := a.show("table", args{"datasetRef": a.dataset(args{"a": 1})})
 	approval := a.approval(a.do(countedRisk))
 	return map[string]string{
 		"key": "execution.mode", "invitationId": "inv_none", "secretName": "KEY", "action": wire.ActionMarkRead,
 		"controlId":      a.controlID(),
 		"userId":         a.user.UserID,
 		"conversationId": a.conversation,
+		"instanceId":     table.InstanceID,
+		"pinId":          table.pin(),
 		"taskId":         approval.TaskID,
 		"approvalId":     approval.ApprovalID,
 		"effectId":       effectID,

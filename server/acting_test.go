@@ -32,7 +32,7 @@ func plan(calls ...toolCall) string {
 // result. It echoes any other message.
 func following(r scripted.Request) scripted.Reply {
 	var calls []toolCall
-	if json.Unmarshal([]byte(r.LastText()), &calls) != nil {
+	if json.Unmarshal([]byte(r.LastLine()), &calls) != nil {
 		return scripted.Echo(r)
 	}
 	made := 0

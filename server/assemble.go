@@ -25,6 +25,7 @@ import (
 	"clark/server/feature/terminal"
 	"clark/server/feature/timeline"
 	"clark/server/feature/upkeep"
+	"clark/server/feature/widget"
 	"clark/server/platform/bus"
 	"clark/server/platform/egress"
 	"clark/server/runner"
@@ -85,6 +86,7 @@ func assemble(config Config, s *stores, messages *bus.Bus, origin string, stoppi
 	connectors := connector.New(connector.Config{
 		DB: s.db, Vault: s.vault, Guard: guard, Gate: effects, Notices: notices, Workspace: workspaces, Origin: origin, Version: Version(),
 	})
+	widgets := widget.New(widget.Config{DB: s.db, Chat: chats, Quotas: quotas})
 	clark := agent.New(agent.Config{
 		DB: s.db, Runs: runs, Chat: chats, Pool: models, Quotas: quotas, Gate: effects, Notices: notices, Manual: handbook, Budget: config.Budget, Origin: origin,
 		Source: tools.Connectors(connectors),
@@ -93,9 +95,12 @@ func assemble(config Config, s *stores, messages *bus.Bus, origin string, stoppi
 			[]agent.Tool{tools.SearchManual(handbook), tools.AskUserQuestion(effects), tools.StartTask()},
 			agent.OnDemand(agent.Toolset{Name: "terminal", Use: "open, type in or read an interactive terminal"}, tools.Terminals(terminals)...),
 			agent.OnDemand(agent.Toolset{Name: "app", Use: "open the inbox, settings or another screen for the person"}, tools.ControlApp(controls, origin)),
+			agent.OnDemand(agent.Toolset{Name: "widgets", Use: "show tables, charts, boards, forms and other views"}, tools.Widgets(widgets)...),
 		),
+		Reminders: []agent.Reminder{tools.WidgetReminder(widgets)},
 	})
-	timelines := timeline.New(s.db, chats, clark, effects, runs)
+	widgetActions := widget.NewActions(widgets, clark)
+	timelines := timeline.New(s.db, chats, clark, effects, runs, widgetActions)
 	preferences := prefs.New(s.db, policy.Key, notice.Key, prefs.TimeZone)
 	inboxes := inbox.New(inbox.Config{DB: s.db, Gate: effects, Notices: notices, Retry: timelines.Retry})
 	pushes := notice.NewPusher(notice.PushConfig{
@@ -114,6 +119,7 @@ func assemble(config Config, s *stores, messages *bus.Bus, origin string, stoppi
 		Inbox: inboxes, Controls: controls, Push: pushes, Upkeep: caretaker,
 		Workspace: workspaces, Agent: clark, Connectors: connectors,
 		Terminals: terminals,
+		Widgets:   widgets,
 		Operator:  administration, Quotas: quotas,
 	})
 	mux := http.NewServeMux()
@@ -141,12 +147,13 @@ func assemble(config Config, s *stores, messages *bus.Bus, origin string, stoppi
 		Runs: runs, Gate: effects, Prefs: preferences, Workspace: workspaces,
 		Apps: apps, Downloads: web.Downloads{Dir: config.DownloadsDir, Gateway: gateway},
 		Inbox: inboxes, Agent: clark, Connectors: connectors,
+		Widgets:   widgets,
 		Terminals: terminals,
 		Operator:  administration, Quotas: quotas,
 	})
 
 	return &node{
-		auth: accounts, runs: runs, kinds: map[string]run.Work{agent.Kind: clark.Work, agent.BackgroundKind: clark.Work},
+		auth: accounts, runs: runs, kinds: map[string]run.Work{agent.Kind: clark.Work, agent.BackgroundKind: clark.Work, widget.RunKind: widgetActions.Work},
 		pushes: pushes, traffic: served, handler: front(mux, config.TrustedProxies, origin),
 		workspaces: workspaces, connectors: connectors, operator: administration, upkeep: caretaker,
 	}, nil

@@ -38,6 +38,8 @@ var sideways = map[string][]string{
 	"server/surface/oauth":  {"server/surface/api"},
 	"server/surface/socket": {"server/surface/api"},
 	"server/surface/web":    {"server/surface/api"},
+	// A timeline joins the live state of its widgets.
+	"server/feature/timeline": {"server/feature/widget"},
 }
 
 // onlyIn names the folders that alone may import a package.

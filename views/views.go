@@ -67,6 +67,7 @@ var settingsTabs = []link{
 	{path: ConnectPath, label: "connect.title"},
 	{path: AppsPath, label: "apps.title"},
 	{path: SettingsPath + "tokens", label: "tokens.title"},
+	{path: WidgetsPath, label: "library.title"},
 	{path: SettingsPath + "appearance", label: "appearance.title"},
 }
 

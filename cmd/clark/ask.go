@@ -143,7 +143,7 @@ func (p *replyPrinter) rewind(withdrawn string) {
 	p.say(kept)
 }
 
-// finish prints the cards, and the rest of the answer if none of it was streamed.
+// finish prints the cards and widgets, and the rest of the answer if none of it was streamed.
 func (p *replyPrinter) finish(reply wire.Reply) {
 	streamed := p.said.Len() > 0
 	for _, message := range reply.Timeline.Messages {
@@ -158,7 +158,8 @@ func (p *replyPrinter) finish(reply wire.Reply) {
 				}
 			} else if block.Open() || block.Type == wire.BlockTask {
 				p.note(block.Text())
-			} else if text := block.Text(); !streamed && text != "" && block.Type != wire.BlockTool {
+			} else if text := block.Text(); (!streamed || block.Type == wire.BlockSurface) && text != "" && block.Type != wire.BlockTool {
+				p.endLine()
 				p.say(text + "\n")
 			}
 		}

@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"clark/server/platform/model"
@@ -40,6 +41,12 @@ func (r Request) LastText() string {
 		}
 	}
 	return ""
+}
+
+// LastLine returns the end of LastText, without any note that Clark put before the person's words.
+func (r Request) LastLine() string {
+	text := r.LastText()
+	return text[strings.LastIndexByte(text, '\n')+1:]
 }
 
 // Results returns the tool results of the final message, or none if the person spoke after them.

@@ -22,6 +22,7 @@ const (
 	BlockEffect     BlockType = "effect-card" // An effect whose outcome is unknown.
 	BlockTask       BlockType = "task-card"
 	BlockTerminal   BlockType = "terminal-session-card"
+	BlockSurface    BlockType = "surface" // A widget.
 )
 
 // Formats of a text block.
@@ -56,7 +57,7 @@ const (
 
 // Block is one part of a message.
 type Block struct {
-	Type BlockType `json:"type" doc:"text, reasoning, tool-activity, system-card, approval-card, question-card, effect-card, task-card or terminal-session-card"`
+	Type BlockType `json:"type" doc:"text, reasoning, tool-activity, system-card, approval-card, question-card, effect-card, task-card, terminal-session-card or surface"`
 
 	// Text and reasoning.
 	Format    string `json:"format,omitempty" doc:"plain or markdown"`
@@ -117,6 +118,11 @@ type Block struct {
 	Prefill    string `json:"prefill,omitempty" doc:"A command that Clark typed, and left for the person to run."`
 	Ran        string `json:"ran,omitempty" doc:"A command that Clark ran."`
 
+	// Widgets. Instance is joined when a timeline is read, which sends it among its instances.
+	DefinitionRef *DefinitionRef  `json:"definitionRef,omitempty"`
+	Snapshot      *WidgetSnapshot `json:"snapshot,omitempty"`
+	Instance      *WidgetInstance `json:"-"`
+
 	URL       string    `json:"url,omitempty" doc:"Where the person deals with the card."`
 	CreatedAt time.Time `json:"createdAt,omitzero"`
 	ExpiresAt time.Time `json:"expiresAt,omitzero"`
@@ -170,6 +176,8 @@ func (b Block) Text() string {
 		return fmt.Sprintf("[outcome %s] %s\n%s", b.Status, b.OperationDescription, b.URL)
 	case BlockTask:
 		return strings.TrimSpace(fmt.Sprintf("[task %s — %s] %s\n%s", b.TaskID, b.Status, b.Title, b.Detail))
+	case BlockSurface:
+		return cmp.Or(b.Snapshot, &WidgetSnapshot{}).TextAlternative
 	default:
 		return strings.TrimSpace(fmt.Sprintf("[%s] %s\n%s", b.Type, cmp.Or(b.Title, b.Label), b.Detail))
 	}

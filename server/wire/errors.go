@@ -45,6 +45,8 @@ type Error struct {
 	RetryAfter int    `json:"retryAfter,omitempty" doc:"Seconds to wait before trying again."`
 
 	ResetsAt time.Time `json:"resetsAt,omitzero" doc:"When a quota that is used up resets, if time resets it."`
+
+	CurrentRevision int64 `json:"currentRevision,omitempty" doc:"Of a widget that has moved on."`
 }
 
 func (e *Error) Error() string { return string(e.Code) + ": " + e.Message }

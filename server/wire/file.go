@@ -43,6 +43,7 @@ type UploadFile struct {
 
 // Download is a file on its way to a client, who closes Content.
 type Download struct {
-	Name    string
-	Content io.ReadCloser
+	Name      string
+	MediaType string // The default says nothing of the content.
+	Content   io.ReadCloser
 }

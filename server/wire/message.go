@@ -32,6 +32,8 @@ const (
 	OriginAPI    Origin = "cli-api"
 	OriginMCP    Origin = "mcp"
 	OriginRelay  Origin = "relay"
+	// OriginWidget is of a message only: the person sent it, but a model chose its words.
+	OriginWidget Origin = "widget"
 )
 
 // Delivery says whether a message has its place in the conversation yet.
@@ -55,7 +57,7 @@ type Message struct {
 	CreatedAt      time.Time `json:"createdAt"`
 	Delivery       Delivery  `json:"delivery" doc:"accepted, streaming or queued"`
 	TaskID         string    `json:"taskId,omitempty"`
-	Origin         Origin    `json:"origin,omitempty" doc:"person, cli-api, mcp or relay"`
+	Origin         Origin    `json:"origin,omitempty" doc:"person, cli-api, mcp, relay or widget"`
 }
 
 // Text joins the text forms of the message's blocks with newlines.
@@ -98,6 +100,7 @@ const (
 	ResolutionModel       Resolution = "model"
 	ResolutionModelFailed Resolution = "model-failed"
 	ResolutionManual      Resolution = "manual"
+	ResolutionAction      Resolution = "action" // A widget's action, which asks no model.
 	ResolutionQueued      Resolution = "queued"
 	ResolutionParked      Resolution = "task-parked"
 )

@@ -1,9 +1,6 @@
 package wire
 
-import (
-	"encoding/json"
-	"time"
-)
+import "time"
 
 // WindowLatest selects the newest page of a timeline.
 const WindowLatest = "latest"
@@ -20,18 +17,18 @@ type ReadTimeline struct {
 // Timeline is a page of a conversation, oldest first. A page that reaches the
 // end also holds the reply being written and the queued messages.
 type Timeline struct {
-	ConversationID string            `json:"conversationId"`
-	Title          string            `json:"title,omitempty"`
-	Cursor         int64             `json:"cursor" doc:"Counts changes to the conversation."`
-	Messages       []Message         `json:"messages"`
-	HasOlder       bool              `json:"hasOlder"`
-	HasNewer       bool              `json:"hasNewer"`
-	Pins           []json.RawMessage `json:"pins"`
-	Instances      []json.RawMessage `json:"instances"`
-	Snapshots      []json.RawMessage `json:"snapshots"`
-	Metadata       TimelineMetadata  `json:"metadata"`
-	ActiveTaskIDs  []string          `json:"activeTaskIds" doc:"Its runs that have not ended, parked and background ones too."`
-	Replying       bool              `json:"replying" doc:"A turn is running or queued."`
+	ConversationID string           `json:"conversationId"`
+	Title          string           `json:"title,omitempty"`
+	Cursor         int64            `json:"cursor" doc:"Counts changes to the conversation."`
+	Messages       []Message        `json:"messages"`
+	HasOlder       bool             `json:"hasOlder"`
+	HasNewer       bool             `json:"hasNewer"`
+	Pins           []Pin            `json:"pins"`
+	Instances      []WidgetInstance `json:"instances" doc:"The widgets of this page, and the pinned ones."`
+	Snapshots      []WidgetSnapshot `json:"snapshots"`
+	Metadata       TimelineMetadata `json:"metadata"`
+	ActiveTaskIDs  []string         `json:"activeTaskIds" doc:"Its runs that have not ended, parked and background ones too."`
+	Replying       bool             `json:"replying" doc:"A turn is running or queued."`
 }
 
 // TimelineMetadata counts over the whole conversation, not the page.

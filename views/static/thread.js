@@ -2,10 +2,13 @@
 
 import { attempt } from "./actions.js";
 import { drawn } from "./api.js";
-import { announce, find, morph, parse, t } from "./dom.js";
+import { announce, find, morph, morphChildren, parse, t } from "./dom.js";
 import { onFrame, onOpen, send } from "./live.js";
+import { followWidgets } from "./widgets.js";
 
 /** @typedef {{id: string, html?: string}} Drawn */
+/** @typedef {{widgets?: Record<string, string>, pins?: string}} Widgets */
+/** @typedef {{title: string, busy: boolean, hasOlder: boolean, messages: Drawn[]} & Widgets} Timeline */
 
 // More than the server's page, so that it never draws a message twice.
 const drawnReported = 60;
@@ -108,7 +111,7 @@ function setBusy(busy) {
   announce(busy ? t("script.replying") : [...reply].map((block) => block.ariaLabel ?? block.textContent).join(" "));
 }
 
-onFrame("timeline", (/** @type {{title: string, busy: boolean, hasOlder: boolean, messages: Drawn[]}} */ timeline) => {
+onFrame("timeline", (/** @type {Timeline} */ timeline) => {
   const wanted = timeline.messages.flatMap((message) => draw(message) ?? []);
   // Older pages stay only if they still join up with the newest.
   const present = [...messages.children];
@@ -127,6 +130,8 @@ onFrame("timeline", (/** @type {{title: string, busy: boolean, hasOlder: boolean
     find("#page-title", HTMLElement).textContent = timeline.title;
     document.title = `${timeline.title} · Clark`;
   }
+  morphChildren(find("#pins", HTMLElement), parse(timeline.pins ?? ""));
+  followWidgets(timeline.widgets ?? {});
   setBusy(timeline.busy);
   keepUp();
 });
@@ -154,6 +159,7 @@ onFrame("gone", () => location.replace("/app"));
 onOpen(watch);
 
 scroller.addEventListener("scroll", noticeScrolling);
+messages.addEventListener("load", keepUp, true); // A widget's styles change its height.
 new ResizeObserver(keepUp).observe(scroller);
 latest.addEventListener("click", follow);
 older.addEventListener("click", () => attempt(older, loadOlder));

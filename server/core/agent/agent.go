@@ -61,6 +61,8 @@ type Config struct {
 	Source  *Source // Nil if everyone has the same tools.
 	Budget  Budget
 	Origin  string // The server's public address.
+
+	Reminders []Reminder
 }
 
 // Agent begins turns and works on them.

@@ -37,13 +37,17 @@ type turn struct {
 
 // Work carries out one attempt at a turn.
 func (a *Agent) Work(ctx context.Context, attempt *run.Attempt) error {
+	return a.work(ctx, attempt, (*turn).converse)
+}
+
+func (a *Agent) work(ctx context.Context, attempt *run.Attempt, proceed func(*turn, context.Context) (ending, error)) error {
 	t, err := a.load(ctx, attempt)
 	if err != nil {
 		return err
 	}
 	defer t.reply.Close()
 
-	end, err := t.converse(ctx)
+	end, err := proceed(t, ctx)
 	if err != nil {
 		fault, modelFailed := errors.AsType[*model.Error](err)
 		wait, waits := errors.AsType[*gate.Wait](err)
@@ -131,6 +135,9 @@ func (t *turn) converse(ctx context.Context) (ending, error) {
 	}
 	if choice == nil {
 		return t.quoteManual(), nil
+	}
+	if err := t.remind(ctx); err != nil {
+		return ending{}, err
 	}
 	for {
 		if err := t.answerCalls(ctx); err != nil {

@@ -105,13 +105,14 @@ type Header struct {
 	Cursor              int64 // Rises with each change.
 	LastSequence        int64
 	MessageCount, Turns int64
+	Pins                int
 	UpdatedAt           time.Time
 }
 
 // ReadHeader returns a conversation's header, or the refusal for a missing one.
 func ReadHeader(ctx context.Context, q db.Querier, conversationID string) (Header, error) {
 	row, err := store.New(q).Conversation(ctx, conversationID)
-	return Header{Title: row.Title, Cursor: row.ChangeCount, LastSequence: row.LastSequence, MessageCount: row.MessageCount, Turns: row.TurnCount, UpdatedAt: row.UpdatedAt},
+	return Header{Title: row.Title, Cursor: row.ChangeCount, LastSequence: row.LastSequence, MessageCount: row.MessageCount, Turns: row.TurnCount, Pins: int(row.PinCount), UpdatedAt: row.UpdatedAt},
 		db.OrNotFound(err, "conversation")
 }
 
@@ -136,4 +137,13 @@ func titleOf(text string, length int) string {
 // StoredBytes returns the size of all of a person's messages, replaced ones included.
 func StoredBytes(ctx context.Context, q db.Querier) (int64, error) {
 	return store.New(q).StoredBytes(ctx)
+}
+
+// Tally adds to what a conversation holds beside its messages: bytes, and pins.
+func Tally(ctx context.Context, tx *db.Tx, conversationID string, bytes, pins int) error {
+	rows, err := store.New(tx).Tally(ctx, store.TallyParams{ConversationID: conversationID, Bytes: int64(bytes), Pins: int32(pins)})
+	if err == nil && rows == 0 {
+		return wire.NotFound("conversation")
+	}
+	return err
 }

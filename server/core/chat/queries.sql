@@ -93,3 +93,7 @@ WHERE conversations.conversation_id = $1;
 WITH draft AS (DELETE FROM drafts WHERE drafts.conversation_id = @conversation_id AND @ends_draft::boolean)
 UPDATE conversations SET change_count = change_count + 1 WHERE conversations.conversation_id = @conversation_id
 RETURNING change_count;
+
+-- name: Tally :execrows
+UPDATE conversations SET stored_bytes = stored_bytes + @bytes::bigint, pin_count = pin_count + @pins::integer
+WHERE conversation_id = @conversation_id;

@@ -60,7 +60,5 @@ func (s *Service) handled(ctx context.Context, caller auth.Caller, task run.Run,
 
 func (s *Service) afterWaking(ctx context.Context, caller auth.Caller, task run.Run) (wire.Timeline, error) {
 	s.await(ctx, task, false)
-	return s.Read(ctx, caller, wire.ReadTimeline{
-		ConversationRef: wire.ConversationRef{ConversationID: task.Home()}, Window: wire.WindowLatest, Limit: replyWindow,
-	})
+	return s.latest(ctx, caller, wire.ConversationRef{ConversationID: task.Home()})
 }

@@ -10,6 +10,7 @@ import (
 	"clark/server/core/gate"
 	"clark/server/core/run"
 	"clark/server/core/usage"
+	"clark/server/feature/widget"
 	"clark/server/platform/redact"
 	"clark/server/wire"
 )
@@ -72,6 +73,9 @@ func (s *Service) Retry(ctx context.Context, caller auth.Caller, in wire.TaskRef
 	}
 	if !task.Status.Ended() || len(messages) == 0 || messages[0].Role != wire.RoleUser {
 		return wire.Task{}, wire.Conflict(wire.CodeTaskNotRetryable, "only a task that has ended can be tried again")
+	}
+	if task.Kind == widget.RunKind || messages[0].Origin == wire.OriginWidget {
+		return wire.Task{}, wire.Conflict(wire.CodeTaskNotRetryable, "a widget began this task: try it again from the widget")
 	}
 	text, caller := messages[0].Text(), auth.Weaker(task.Caller, caller)
 	if task.Background() {

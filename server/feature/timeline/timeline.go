@@ -1,12 +1,11 @@
 // Package timeline shows a conversation as it stands, and follows a turn to its end.
 // It joins stored messages with the reply being written, the runs at work and what
-// has become of each card.
+// has become of each card and widget.
 package timeline
 
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"math"
 	"slices"
 
@@ -16,6 +15,7 @@ import (
 	"clark/server/core/chat"
 	"clark/server/core/gate"
 	"clark/server/core/run"
+	"clark/server/feature/widget"
 	"clark/server/wire"
 )
 
@@ -28,11 +28,13 @@ type Service struct {
 	agent *agent.Agent
 	gate  *gate.Gate
 	runs  *run.Engine
+
+	widgets *widget.Actions
 }
 
 // New returns the service.
-func New(database *db.DB, chats *chat.Service, clark *agent.Agent, effects *gate.Gate, runs *run.Engine) *Service {
-	return &Service{db: database, chat: chats, agent: clark, gate: effects, runs: runs}
+func New(database *db.DB, chats *chat.Service, clark *agent.Agent, effects *gate.Gate, runs *run.Engine, widgets *widget.Actions) *Service {
+	return &Service{db: database, chat: chats, agent: clark, gate: effects, runs: runs, widgets: widgets}
 }
 
 // Read returns a page of one of the caller's conversations.
@@ -54,7 +56,7 @@ func (s *Service) read(ctx context.Context, tx *db.Tx, in wire.ReadTimeline) (wi
 	}
 	page := wire.Timeline{
 		ConversationID: in.ConversationID, Title: header.Title, Cursor: header.Cursor,
-		Pins: []json.RawMessage{}, Instances: []json.RawMessage{}, Snapshots: []json.RawMessage{},
+		Pins: []wire.Pin{}, Instances: []wire.WidgetInstance{}, Snapshots: []wire.WidgetSnapshot{},
 		Metadata: wire.TimelineMetadata{MessageCount: header.MessageCount, TaskCount: header.Turns, UpdatedAt: header.UpdatedAt},
 	}
 	if err := s.addAccepted(ctx, tx, in, header, &page); err != nil {
@@ -65,6 +67,9 @@ func (s *Service) read(ctx context.Context, tx *db.Tx, in wire.ReadTimeline) (wi
 	page.Replying = slices.ContainsFunc(unfinished, func(r run.Run) bool { return r.ConversationID == in.ConversationID && r.Status != wire.TaskParked })
 	if err == nil && page.Replying && !page.HasNewer {
 		err = s.addUnaccepted(ctx, tx, &page)
+	}
+	if err == nil {
+		err = widget.Join(ctx, tx, &page, header.Pins > 0)
 	}
 	if err != nil {
 		return wire.Timeline{}, err

@@ -30,6 +30,7 @@ import (
 	"clark/server/feature/terminal"
 	"clark/server/feature/timeline"
 	"clark/server/feature/upkeep"
+	"clark/server/feature/widget"
 	"clark/server/platform/bus"
 	"clark/server/wire"
 )
@@ -61,6 +62,7 @@ type Config struct {
 	Push      *notice.Pusher
 	Workspace *workspace.Service
 	Terminals *terminal.Service
+	Widgets   *widget.Service
 
 	Agent      *agent.Agent
 	Connectors *connector.Service
@@ -118,6 +120,7 @@ func New(config Config) *API {
 	a.workspaceRoutes()
 	a.connectorRoutes()
 	a.terminalRoutes()
+	a.widgetRoutes()
 	return a
 }
 

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -37,7 +38,7 @@ func downloadRoute[In any](g group, op operation, fn function[In, wire.Download]
 		return &huma.StreamResponse{Body: func(response huma.Context) {
 			defer file.Content.Close()
 			_, w := humago.Unwrap(response)
-			w.Header().Set("Content-Type", binaryType)
+			w.Header().Set("Content-Type", cmp.Or(file.MediaType, binaryType))
 			w.Header().Set("Content-Disposition", attachment(file.Name))
 			control := http.NewResponseController(w)
 			if _, err := io.Copy(pacedWriter{w, control}, file.Content); err != nil {

@@ -13,7 +13,7 @@ import (
 // ControlApp lets the model open a screen of the dashboard at origin.
 func ControlApp(controls *inbox.Controls, origin string) agent.Tool {
 	type args struct {
-		Screen string `json:"screen" enum:"inbox,new-chat,runs,files,audit,manual,settings,settings/models,settings/usage,settings/control,settings/machines,settings/extensions,settings/notifications,settings/security,settings/tokens,settings/appearance"`
+		Screen string `json:"screen" enum:"inbox,new-chat,runs,files,audit,manual,settings,settings/models,settings/usage,settings/control,settings/machines,settings/extensions,settings/notifications,settings/security,settings/tokens,settings/appearance,settings/widgets"`
 	}
 	return define(spec[args]{
 		name:        "control_app",

@@ -34,6 +34,9 @@ type timelineFrame struct {
 	Busy     bool           `json:"busy"`
 	HasOlder bool           `json:"hasOlder"`
 	Messages []drawnMessage `json:"messages"`
+
+	Widgets map[string]string `json:"widgets,omitempty"` // Their versions.
+	Pins    template.HTML     `json:"pins,omitempty"`
 }
 
 // drawnMessage has no HTML if the tab already shows the message as it is.
@@ -133,6 +136,9 @@ func (t *thread) pushTimeline(ctx context.Context) error {
 		out.Messages, drawn[message.MessageID] = append(out.Messages, entry), message.Delivery
 	}
 	t.drawn, t.cards = drawn, cards
+	if err := out.addWidgets(ctx, timeline); err != nil {
+		return err
+	}
 	_, err = t.push(ctx, "timeline", out)
 	return err
 }

@@ -32,6 +32,7 @@ import (
 	"clark/server/feature/operator"
 	"clark/server/feature/terminal"
 	"clark/server/feature/timeline"
+	"clark/server/feature/widget"
 	"clark/server/platform/locale"
 	"clark/server/surface/api"
 	"clark/server/wire"
@@ -64,6 +65,7 @@ type Config struct {
 	Prefs     *prefs.Service
 	Workspace *workspace.Service
 	Terminals *terminal.Service
+	Widgets   *widget.Service
 	Operator  *operator.Service
 	Quotas    *usage.Quotas
 }
@@ -145,9 +147,13 @@ func Register(mux *http.ServeMux, config Config) {
 		"/app/parts/conversations":               d.part(d.conversations),
 		"/app/parts/conversations/{id}/messages": d.part(d.olderMessages),
 		"/app/parts/terminals/{id}/progress":     d.part(d.terminalProgress),
+
+		views.WidgetsPath: d.page(person, widgetLibrary),
+		"/app/parts/conversations/{id}/widgets/{instance}": d.part(d.widget),
 	} {
 		mux.Handle("GET "+pattern, handler)
 	}
+	mux.Handle("POST /app/parts/widget-samples/{name}", d.part(widgetSample))
 }
 
 func redirect(path string) http.Handler { return http.RedirectHandler(path, http.StatusFound) }

@@ -199,7 +199,8 @@ func TestStaticFilesAreSmallAndKept(t *testing.T) {
 		if status != http.StatusOK || header.Get("Content-Encoding") != "gzip" || !strings.Contains(header.Get("Cache-Control"), "immutable") {
 			t.Errorf("%s came with %d %v", name, status, header)
 		}
-		if !strings.HasPrefix(name, "vendor/") {
+		// These two are loaded only by what needs them.
+		if !strings.HasPrefix(name, "vendor/") && !strings.HasPrefix(name, "widgets/") {
 			total += len(body)
 		}
 	}

@@ -18,4 +18,5 @@ type Conversation struct {
 	UpdatedAt      time.Time
 	ParentID       *string
 	StoredBytes    int64
+	PinCount       int32
 }

@@ -103,7 +103,7 @@ func (q *Queries) Checkpoint(ctx context.Context, conversationID string) (Checkp
 }
 
 const conversation = `-- name: Conversation :one
-SELECT user_id, conversation_id, title, last_sequence, message_count, turn_count, change_count, created_at, updated_at, parent_id, stored_bytes FROM conversations WHERE conversation_id = $1
+SELECT user_id, conversation_id, title, last_sequence, message_count, turn_count, change_count, created_at, updated_at, parent_id, stored_bytes, pin_count FROM conversations WHERE conversation_id = $1
 `
 
 func (q *Queries) Conversation(ctx context.Context, conversationID string) (Conversation, error) {
@@ -121,12 +121,13 @@ func (q *Queries) Conversation(ctx context.Context, conversationID string) (Conv
 		&i.UpdatedAt,
 		&i.ParentID,
 		&i.StoredBytes,
+		&i.PinCount,
 	)
 	return i, err
 }
 
 const conversations = `-- name: Conversations :many
-SELECT user_id, conversation_id, title, last_sequence, message_count, turn_count, change_count, created_at, updated_at, parent_id, stored_bytes FROM conversations WHERE parent_id IS NULL AND (updated_at, conversation_id) < ($1::timestamptz, $2::text)
+SELECT user_id, conversation_id, title, last_sequence, message_count, turn_count, change_count, created_at, updated_at, parent_id, stored_bytes, pin_count FROM conversations WHERE parent_id IS NULL AND (updated_at, conversation_id) < ($1::timestamptz, $2::text)
 ORDER BY updated_at DESC, conversation_id DESC LIMIT $3
 `
 
@@ -157,6 +158,7 @@ func (q *Queries) Conversations(ctx context.Context, arg ConversationsParams) ([
 			&i.UpdatedAt,
 			&i.ParentID,
 			&i.StoredBytes,
+			&i.PinCount,
 		); err != nil {
 			return nil, err
 		}
@@ -169,7 +171,7 @@ func (q *Queries) Conversations(ctx context.Context, arg ConversationsParams) ([
 }
 
 const createConversation = `-- name: CreateConversation :one
-INSERT INTO conversations (conversation_id, title, parent_id) VALUES ($1, $2, $3) RETURNING user_id, conversation_id, title, last_sequence, message_count, turn_count, change_count, created_at, updated_at, parent_id, stored_bytes
+INSERT INTO conversations (conversation_id, title, parent_id) VALUES ($1, $2, $3) RETURNING user_id, conversation_id, title, last_sequence, message_count, turn_count, change_count, created_at, updated_at, parent_id, stored_bytes, pin_count
 `
 
 type CreateConversationParams struct {
@@ -193,6 +195,7 @@ func (q *Queries) CreateConversation(ctx context.Context, arg CreateConversation
 		&i.UpdatedAt,
 		&i.ParentID,
 		&i.StoredBytes,
+		&i.PinCount,
 	)
 	return i, err
 }
@@ -451,7 +454,7 @@ func (q *Queries) QueuedMessages(ctx context.Context, conversationID string) ([]
 }
 
 const renameConversation = `-- name: RenameConversation :one
-UPDATE conversations SET title = $2, change_count = change_count + 1 WHERE conversation_id = $1 RETURNING user_id, conversation_id, title, last_sequence, message_count, turn_count, change_count, created_at, updated_at, parent_id, stored_bytes
+UPDATE conversations SET title = $2, change_count = change_count + 1 WHERE conversation_id = $1 RETURNING user_id, conversation_id, title, last_sequence, message_count, turn_count, change_count, created_at, updated_at, parent_id, stored_bytes, pin_count
 `
 
 type RenameConversationParams struct {
@@ -474,6 +477,7 @@ func (q *Queries) RenameConversation(ctx context.Context, arg RenameConversation
 		&i.UpdatedAt,
 		&i.ParentID,
 		&i.StoredBytes,
+		&i.PinCount,
 	)
 	return i, err
 }
@@ -528,6 +532,25 @@ func (q *Queries) StoredBytes(ctx context.Context) (int64, error) {
 	var column_1 int64
 	err := row.Scan(&column_1)
 	return column_1, err
+}
+
+const tally = `-- name: Tally :execrows
+UPDATE conversations SET stored_bytes = stored_bytes + $1::bigint, pin_count = pin_count + $2::integer
+WHERE conversation_id = $3
+`
+
+type TallyParams struct {
+	Bytes          int64
+	Pins           int32
+	ConversationID string
+}
+
+func (q *Queries) Tally(ctx context.Context, arg TallyParams) (int64, error) {
+	result, err := q.db.Exec(ctx, tally, arg.Bytes, arg.Pins, arg.ConversationID)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
 }
 
 const touch = `-- name: Touch :one

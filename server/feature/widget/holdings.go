@@ -1,0 +1,81 @@
+package widget
+
+import (
+	"context"
+	"encoding/json"
+	"strings"
+	"time"
+
+	"clark/auth"
+	"clark/db"
+	"clark/server/core/prefs"
+	"clark/server/feature/widget/internal/store"
+	"clark/server/wire"
+)
+
+// holdings are what a kind of widget can look up for one request: the things that the person owns.
+type holdings struct {
+	Config
+	caller         auth.Caller
+	conversationID string
+	querier        db.Querier // Sees only the caller's rows.
+
+	// samples stand in for all of the above in the library, which has no person.
+	samples map[string]wire.NewDataset
+
+	// While props are checked.
+	canCall    func(tool string) bool
+	sharedKeys []string // Of the composed view around them.
+
+	datasets map[string]*dataset
+}
+
+func (s *Service) holdings(caller auth.Caller, conversationID string) *holdings {
+	return &holdings{Config: s.config, caller: caller, conversationID: conversationID, querier: s.config.DB.As(caller.UserID)}
+}
+
+// dataset reads each one once.
+func (h *holdings) dataset(ctx context.Context, ref string) (*dataset, error) {
+	if h.datasets[ref] == nil {
+		found, err := h.readDataset(ctx, ref)
+		if err != nil {
+			return nil, err
+		}
+		if h.datasets == nil {
+			h.datasets = map[string]*dataset{}
+		}
+		h.datasets[ref] = &dataset{found}
+	}
+	return h.datasets[ref], nil
+}
+
+func (h *holdings) readDataset(ctx context.Context, ref string) (found wire.Dataset, err error) {
+	if h.samples != nil {
+		return parseDataset(h.samples[ref])
+	}
+	row, err := store.New(h.querier).Dataset(ctx, ref)
+	if db.NoRows(err) {
+		return found, refuse("there is no dataset %s: store its rows with create_dataset", quoted(ref))
+	}
+	if err == nil {
+		found.Name, err = row.Name, json.Unmarshal(row.Columns, &found.Columns)
+	}
+	if err == nil {
+		err = json.Unmarshal(row.Cells, &found.Rows)
+	}
+	return found, err
+}
+
+// zone returns the time zone of a name, which it sets to the person's if it is empty.
+func (h *holdings) zone(ctx context.Context, name *string) (_ *time.Location, err error) {
+	if *name == "" && h.samples == nil {
+		if *name, err = prefs.TimeZone.Get(ctx, h.querier); err != nil {
+			return nil, err
+		}
+	}
+	zone, err := time.LoadLocation(*name)
+	if err != nil || strings.EqualFold(*name, "Local") {
+		return nil, refuse("timezone is %s, and must be a name such as Europe/Lisbon", quoted(*name))
+	}
+	return zone, nil
+}

@@ -1,0 +1,229 @@
+package web_test
+
+import (
+	"encoding/json"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/chromedp"
+
+	"clark/loadtest/scripted"
+	"clark/server/servertest"
+	"clark/server/wire"
+)
+
+var screenshots = flag.String("screenshots", "", "a `folder` for pictures of each widget, in both themes, narrow and wide")
+
+const axeSource = "../../../.tools/node_modules/axe-core/axe.min.js"
+
+// widgetRig is one server and one tab, which the tests of many widgets use in turn.
+type widgetRig struct {
+	node   *servertest.Node
+	person *servertest.Browser
+	tab    *tab
+}
+
+// toolCaller makes the call that a message holds as {"name", "args"}, and repeats any other message.
+func toolCaller(r scripted.Request) scripted.Reply {
+	var call struct {
+		Name string
+		Args map[string]any
+	}
+	switch {
+	case len(r.Results()) > 0:
+		return scripted.Reply{scripted.Text("Here it is.")}
+	case json.Unmarshal([]byte(r.LastLine()), &call) == nil:
+		return scripted.Reply{scripted.Call(call.Name, call.Args)}
+	}
+	return scripted.Echo(r)
+}
+
+func newWidgetRig(t *testing.T, options ...servertest.Option) *widgetRig {
+	t.Helper()
+	node := servertest.Start(t, append(options, servertest.WithModel(t, toolCaller))...)
+	person := node.Enrol(node.AddUser("Reader").EnrollURL)
+	return &widgetRig{node, person, browserOf(t, node, person)}
+}
+
+// widgetPage is a new conversation in the rig's tab.
+type widgetPage struct {
+	*tab
+	rig          *widgetRig
+	conversation string
+}
+
+// run is a subtest on a page of its own. When it ends, the page is audited.
+func (r *widgetRig) run(t *testing.T, name string, test func(p *widgetPage)) {
+	t.Helper()
+	t.Run(name, func(t *testing.T) {
+		p := &widgetPage{&tab{t: t, ctx: r.tab.ctx}, r, servertest.NewConversation(t, r.person.Client)}
+		test(p)
+		p.audit("")
+	})
+}
+
+var sampleRef = regexp.MustCompile(`"sample:\w+"`)
+
+// sample returns the props of the library's sample of a widget, with its datasets stored.
+func (p *widgetPage) sample(name string) string {
+	p.t.Helper()
+	var datasets map[string]json.RawMessage
+	if source, err := os.ReadFile("../../feature/widget/sample_datasets.json"); err != nil || json.Unmarshal(source, &datasets) != nil {
+		p.t.Fatalf("read the samples' datasets: %v", err)
+	}
+	for _, definition := range servertest.Must[wire.WidgetDefinitions](p.t, p.rig.person.Client, "GET", "/widgets", nil).Widgets {
+		if definition.Name == name {
+			return sampleRef.ReplaceAllStringFunc(string(definition.Sample), func(ref string) string {
+				return `"` + p.dataset(string(datasets[strings.Trim(ref, `"`)])) + `"`
+			})
+		}
+	}
+	p.t.Fatalf("the library has no %s", name)
+	return ""
+}
+
+// dataset stores a wire.NewDataset in JSON, and returns its reference.
+func (p *widgetPage) dataset(document string) string {
+	p.t.Helper()
+	return servertest.Must[wire.Dataset](p.t, p.rig.person.Client, "POST", "/conversations/"+p.conversation+"/datasets", json.RawMessage(document)).DatasetRef
+}
+
+// callTool has the model call a tool, which must succeed.
+func (p *widgetPage) callTool(name, args string) wire.Reply {
+	p.t.Helper()
+	text := fmt.Sprintf(`{"name": %q, "args": %s}`, name, strings.Join(strings.Fields(args), " "))
+	reply := servertest.Must[wire.Reply](p.t, p.rig.person.Client, "POST", "/conversations/"+p.conversation+"/messages", wire.NewMessage{Text: text})
+	if call := reply.Answers()[0].Blocks[0]; call.Status != wire.StatusDone {
+		p.t.Fatalf("%s: %s", name, call.Result)
+	}
+	return reply
+}
+
+// show has the model show a widget, opens the page, and puts the keyboard just before the widget.
+func (p *widgetPage) show(name, props string) {
+	p.t.Helper()
+	p.callTool("show_view", fmt.Sprintf(`{"widget": %q, "props": %s}`, name, props))
+	p.reopen()
+}
+
+func (p *widgetPage) showSample(name string) {
+	p.t.Helper()
+	p.show(name, p.sample(name))
+}
+
+// reload waits until all is saved, and then opens the page afresh.
+func (p *widgetPage) reload() {
+	p.t.Helper()
+	p.settle()
+	p.reopen()
+}
+
+func (p *widgetPage) reopen() {
+	p.t.Helper()
+	p.open(p.rig.node.Origin + "/app/c/" + p.conversation)
+	p.until(`shown("#messages clark-widget[data-ready]").length && document.body.dataset.live`)
+	evaluate[bool](p.tab, `(shown("#messages clark-widget").at(-1).previousElementSibling.querySelector("summary").focus(), true)`)
+}
+
+// settle waits until no widget has anything to save or to draw.
+func (p *tab) settle() {
+	p.t.Helper()
+	p.until(`!document.querySelector("clark-widget[data-working]")`)
+}
+
+var keyCodes = map[string]int64{"Tab": 9, "Enter": 13, "Escape": 27, " ": 32, "End": 35, "Home": 36, "ArrowLeft": 37, "ArrowUp": 38, "ArrowRight": 39, "ArrowDown": 40}
+
+// keys presses each key, given as KeyboardEvent.key or as "Shift+" and that.
+func (p *tab) keys(keys ...string) {
+	p.t.Helper()
+	for _, name := range keys {
+		key, shifted := strings.CutPrefix(name, "Shift+")
+		event := input.DispatchKeyEventParams{Type: "keyDown", Key: key, WindowsVirtualKeyCode: keyCodes[key]}
+		if shifted {
+			event.Modifiers = 8
+		}
+		if len([]rune(key)) == 1 {
+			event.Text = key
+		} else if key == "Enter" {
+			event.Text = "\r"
+		}
+		call(p, input.DispatchKeyEvent, event)
+		event.Type, event.Text = "keyUp", ""
+		call(p, input.DispatchKeyEvent, event)
+	}
+}
+
+const focusedName = `((e) => (e.ariaLabel ?? e.labels?.[0]?.textContent ?? e.textContent).trim())(document.activeElement)`
+
+// focused waits until the name or the text of what has the keyboard begins with a text.
+func (p *tab) focused(text string) {
+	p.t.Helper()
+	p.until(focusedName+`.startsWith(%s)`, text)
+}
+
+// tabTo presses Tab until it reaches that.
+func (p *tab) tabTo(text string) {
+	p.t.Helper()
+	for range 40 {
+		if p.keys("Tab"); strings.HasPrefix(evaluate[string](p, focusedName), text) {
+			return
+		}
+	}
+	p.t.Fatalf("Tab never reaches %q", text)
+}
+
+func (p *tab) announced(text string) {
+	p.t.Helper()
+	p.until(`[...document.querySelectorAll("[role=status], [role=alert]")].some((e) => e.textContent.includes(%s))`, text)
+}
+
+// audit checks the widgets on the page in both themes, at 390 px and wide: axe-core finds
+// nothing in them, and the page does not scroll sideways.
+func (p *tab) audit(moment string) {
+	p.t.Helper()
+	source, err := os.ReadFile(axeSource)
+	if err != nil {
+		p.t.Fatalf("read axe-core (make test installs it, as does npm ci --prefix .tools): %v", err)
+	}
+	p.settle()
+	evaluate[bool](p, `window.axe ? true : ((0, eval)(%s), true)`, string(source))
+	for _, view := range []struct {
+		theme string
+		width int64
+	}{{"dark", 390}, {"light", 390}, {"dark", 1280}, {"light", 1280}} {
+		p.do(chromedp.EmulateViewport(view.width, 800))
+		evaluate[bool](p, `(document.documentElement.dataset.theme = %s, shown("clark-widget").at(-1).scrollIntoView(), true)`, view.theme)
+		p.until(`document.getAnimations().every((a) => !(a instanceof CSSTransition))`)
+		if evaluate[bool](p, `shown("html, main, #scroller, #pins, .widget-card").some((e) => e.scrollWidth > e.clientWidth)`) {
+			p.t.Errorf("at %d px, something scrolls sideways", view.width)
+		}
+		if narrow := view.width < 400; narrow == (view.theme == "dark") { // Once in each theme, and at each width.
+			evaluate[bool](p, `(window.faults = undefined, axe.run("clark-widget").then(({violations}) => violations.flatMap(
+				(v) => v.nodes.map((node) => v.id + ": " + node.html.slice(0, 200) + "\n" + node.failureSummary)), (e) => [String(e)]).then((found) => window.faults = found), true)`)
+			p.until(`window.faults`)
+			for _, fault := range evaluate[[]string](p, `window.faults`) {
+				p.t.Errorf("%s, %d px: %s", view.theme, view.width, fault)
+			}
+		}
+		if *screenshots != "" {
+			p.photograph(fmt.Sprintf("%s%s-%s-%d.png", strings.ReplaceAll(filepath.Base(p.t.Name()), "_", "-"), moment, view.theme, view.width))
+		}
+	}
+}
+
+func (p *tab) photograph(name string) {
+	p.t.Helper()
+	picture, err := chromedp.Run(p.ctx, chromedp.CaptureScreenshot())
+	if err == nil {
+		err = os.WriteFile(filepath.Join(*screenshots, name), picture, 0o600)
+	}
+	if err != nil {
+		p.t.Fatal(err)
+	}
+}
