@@ -74,6 +74,10 @@ type Installation struct {
 	CreatedAt   time.Time
 }
 
+// ErrWrongKey refuses a node whose secret key would not open what is stored.
+var ErrWrongKey = errors.New("the secret key is not the one that this database was set up with: " +
+	"set CLARK_SECRET_KEY to the key of the first server (secret.key in its data directory)")
+
 // Install returns the database's installation, creating it on the first start.
 // It refuses a key other than the one that the stored secrets were sealed with.
 func Install(ctx context.Context, database *db.DB, keys *vault.Vault) (Installation, error) {
@@ -87,8 +91,7 @@ func Install(ctx context.Context, database *db.DB, keys *vault.Vault) (Installat
 		return Installation{}, fmt.Errorf("read the installation: %w", err)
 	}
 	if !keys.Has(row.KeyFingerprint) {
-		return Installation{}, errors.New("the secret key is not the one that this database was set up with: " +
-			"set CLARK_SECRET_KEY to the key of the first server (secret.key in its data directory)")
+		return Installation{}, ErrWrongKey
 	}
 	if row.KeyFingerprint != keys.Fingerprint() { // From here on, a stored value may be under either.
 		if row, err = queries.BeginRotation(ctx, keys.Fingerprint()); err != nil {

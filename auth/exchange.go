@@ -116,7 +116,7 @@ func (a *Apps) exchange(
 		if user, err := q.UserRow(ctx); err != nil {
 			return err
 		} else if user.SuspendedAt != nil {
-			return oauthError("invalid_grant", "this account is suspended")
+			return Suspended() // At invalid_grant a client would discard its tokens, which work again once reinstated.
 		}
 		tokens, err = issue(q, app)
 		if replayed = errors.Is(err, errReplayed); replayed {

@@ -17,6 +17,7 @@ x-node: &node
 x-node-environment: &node-environment
   CLARK_PUBLIC_URL: https://${CLARK_HOST:?set CLARK_HOST in deploy/.env}
   CLARK_SECRET_KEY: ${CLARK_SECRET_KEY:?set CLARK_SECRET_KEY in deploy/.env}
+  CLARK_SECRET_KEY_OLD: ${CLARK_SECRET_KEY_OLD:-}
   CLARK_DATABASE_URL: postgres://clark:${POSTGRES_PASSWORD:?set POSTGRES_PASSWORD in deploy/.env}@postgres/clark
   CLARK_REDIS_URL: redis://redis:6379
   CLARK_TRUSTED_PROXIES: 172.30.87.2

@@ -149,7 +149,7 @@ func assemble(config Config, s *stores, messages *bus.Bus, origin string, stoppi
 		Inbox: inboxes, Agent: clark, Connectors: connectors,
 		Widgets:   widgets,
 		Terminals: terminals,
-		Operator:  administration, Quotas: quotas,
+		Operator:  administration, Quotas: quotas, Upkeep: caretaker,
 	})
 
 	return &node{

@@ -55,6 +55,11 @@ func (d dataDir) lock() (*os.File, error) {
 	return nil, fmt.Errorf("lock the data directory: %w", err)
 }
 
+func (d dataDir) has(name string) bool {
+	_, err := os.Stat(d.path(name))
+	return !errors.Is(err, os.ErrNotExist)
+}
+
 // vault opens config's key, else the directory's, which create allows making. It adds
 // the old key of a rotation.
 func (d dataDir) vault(config Config, create bool) (*vault.Vault, error) {

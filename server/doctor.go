@@ -3,7 +3,6 @@ package server
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"net"
 	"net/url"
@@ -14,11 +13,13 @@ import (
 	"syscall"
 	"time"
 
+	"clark/auth"
 	"clark/db"
 	"clark/server/core/pool"
 	"clark/server/feature/upkeep"
 	"clark/server/platform/sandbox"
 	"clark/server/platform/vault"
+	"clark/server/wire"
 )
 
 const (
@@ -44,6 +45,8 @@ type doctor struct {
 	upkeep.Report
 	config Config
 	dir    dataDir
+
+	anyShared bool
 }
 
 func (d *doctor) addresses() {
@@ -96,22 +99,24 @@ func (d *doctor) dataDirectory() {
 }
 
 func (d *doctor) database(ctx context.Context) {
-	facts, err := d.postgres(ctx)
+	var keys *vault.Vault
+	var keyErr error
+	if d.config.SecretKey != "" || d.dir.has(keyFile) {
+		keys, keyErr = d.dir.vault(d.config, false)
+	}
+	facts, err := d.postgres(ctx, keys)
 	if err != nil {
 		d.Fail("postgres", err.Error(), "check that Postgres runs, and that CLARK_DATABASE_URL is the server's")
 	}
-	var keys *vault.Vault
-	if _, absent := os.Stat(d.dir.path(keyFile)); d.config.SecretKey != "" || !errors.Is(absent, fs.ErrNotExist) {
-		if keys, err = d.dir.vault(d.config, false); err != nil {
-			d.Fail("secret key", err.Error(), "correct it, from wherever the key was kept")
-			return
-		}
+	if keyErr != nil {
+		d.Fail("secret key", keyErr.Error(), "correct it, from wherever the key was kept")
+		return
 	}
 	d.JudgeKey(keys, facts.Keys)
 }
 
-func (d *doctor) postgres(ctx context.Context) (facts db.Facts, err error) {
-	if _, err := os.Stat(d.dir.path(postgresDir)); err != nil && d.config.DatabaseURL == "" {
+func (d *doctor) postgres(ctx context.Context, keys *vault.Vault) (facts db.Facts, err error) {
+	if !d.dir.has(postgresDir) && d.config.DatabaseURL == "" {
 		d.Pass("postgres", "the first start creates a private one")
 		return facts, nil
 	}
@@ -132,8 +137,31 @@ func (d *doctor) postgres(ctx context.Context) (facts db.Facts, err error) {
 	}
 	if d.JudgePostgres(facts); facts.Schema == db.KnownSchema() {
 		d.JudgeRunners(ctx, owner.Querier(), !d.config.NoRunner)
+		if keys != nil {
+			return facts, d.sharedModels(ctx, address, keys)
+		}
 	}
 	return facts, nil
+}
+
+// sharedModels needs a current schema, so that opening the database migrates nothing.
+func (d *doctor) sharedModels(ctx context.Context, address string, keys *vault.Vault) error {
+	database, err := db.Open(ctx, address)
+	if err != nil {
+		return err
+	}
+	defer database.Close()
+	models, err := pool.New(pool.Config{DB: database, Vault: keys, Providers: providers})
+	if err != nil {
+		return err
+	}
+	shared, err := models.SharedModels(ctx, auth.Caller{}, wire.None{})
+	for _, model := range shared.Models {
+		offered, err := models.Offers(ctx, model.ProfileID)
+		d.judgeModel(model.Model, offered, err, "correct it under Administration, or with clark admin model replace "+model.ProfileID)
+		d.anyShared = true
+	}
+	return err
 }
 
 func (d *doctor) redis(ctx context.Context) {
@@ -175,10 +203,11 @@ func (d *doctor) sandbox(ctx context.Context) {
 }
 
 func (d *doctor) model(ctx context.Context) {
-	const fix = "check CLARK_MODEL, and its provider's API_KEY and BASE_URL variables"
 	chosen := d.config.Model
 	if chosen == nil {
-		d.Warn("model", "the operator has none", "set CLARK_MODEL, or add one in the dashboard")
+		if !d.anyShared {
+			d.Warn("model", "none is shared with everyone", "set CLARK_MODEL, or share one under Administration")
+		}
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
@@ -186,14 +215,18 @@ func (d *doctor) model(ctx context.Context) {
 	var offered []string
 	models, err := pool.New(pool.Config{Providers: providers, Operator: chosen})
 	if err == nil {
-		offered, err = models.OperatorOffers(ctx)
+		offered, err = models.Offers(ctx, wire.OperatorProfileID)
 	}
+	d.judgeModel(chosen.Model, offered, err, "check CLARK_MODEL, and its provider's API_KEY and BASE_URL variables")
+}
+
+func (d *doctor) judgeModel(name string, offered []string, err error, fix string) {
 	switch {
 	case err != nil:
-		d.Fail("model", err.Error(), fix)
-	case !slices.Contains(offered, chosen.Model): // It may be an alias.
-		d.Warn("model", fmt.Sprintf("the provider answers, but does not list %s", chosen.Model), fix)
+		d.Fail("model", name+": "+err.Error(), fix)
+	case !slices.Contains(offered, name): // It may be an alias.
+		d.Warn("model", "the provider answers, but does not list "+name, fix)
 	default:
-		d.Pass("model", "the provider offers "+chosen.Model)
+		d.Pass("model", "the provider offers "+name)
 	}
 }

@@ -1,6 +1,7 @@
 package server_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,9 +11,12 @@ import (
 
 	"clark/db"
 	"clark/db/dbtest"
+	"clark/loadtest/scripted"
 	"clark/server"
 	"clark/server/feature/upkeep"
 	"clark/server/platform/bus/bustest"
+	"clark/server/servertest"
+	"clark/server/wire"
 )
 
 func wantFinding(t *testing.T, report upkeep.Report, check string, status upkeep.Status, naming string) {
@@ -59,6 +63,17 @@ func TestTheDoctorFindsEachFault(t *testing.T) {
 	report.JudgePostgres(db.Facts{Version: 14, Skew: time.Minute, MissingRoles: []string{"clark_tenant"}, Identity: db.Identity{Schema: 99999}})
 	for check, naming := range map[string]string{"postgres": "14", "clock": "1m0s", "roles": "clark_tenant", "schema": "99999"} {
 		wantFinding(t, report, check, upkeep.Failed, naming)
+	}
+}
+
+func TestTheDoctorAsksEachSharedModel(t *testing.T) {
+	t.Parallel()
+	node := servertest.Start(t)
+	wantFinding(t, server.Examine(t.Context(), node.Config), "model", upkeep.Warned, "none is shared")
+	servertest.Must[wire.SharedModel](t, administer(node), "POST", "/admin/models", args{"provider": "openai", "model": "scripted", "baseUrl": servertest.ModelServer(t, scripted.Echo)})
+	report := server.Examine(t.Context(), node.Config)
+	if wantFinding(t, report, "model", upkeep.Passed, "scripted"); strings.Contains(fmt.Sprint(report), "none is shared") {
+		t.Errorf("it still warns: %+v", report)
 	}
 }
 

@@ -2,6 +2,9 @@ package server_test
 
 import (
 	"context"
+	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -80,5 +83,10 @@ func TestADifferentSecretKeyIsRefused(t *testing.T) {
 	err := server.Serve(t.Context(), config, func(server.Started) { t.Fatal("the node started") })
 	if err == nil || !strings.Contains(err.Error(), "CLARK_SECRET_KEY") {
 		t.Errorf("Serve = %v, want the key named", err)
+	}
+	config.SecretKey = ""
+	err = server.Serve(t.Context(), config, func(server.Started) { t.Fatal("the node started") })
+	if _, absent := os.Stat(filepath.Join(config.DataDir, "secret.key")); absent == nil || !strings.Contains(fmt.Sprint(err), "is not here") {
+		t.Errorf("with no key, Serve = %v, and the key's file gives %v", err, absent)
 	}
 }

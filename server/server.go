@@ -59,10 +59,7 @@ func Serve(ctx context.Context, config Config, started func(Started)) (err error
 	if config.AdvertiseURL, err = config.advertiseURL(info.Address); err != nil {
 		return err
 	}
-	if s.vault, err = dir.vault(config, true); err != nil {
-		return err
-	}
-	if err := s.open(ctx, config, config.DatabaseURL); err != nil {
+	if err := s.openOrCreate(ctx, config); err != nil {
 		return err
 	}
 	messages, stopBus, err := startBus(ctx, config, s.installation.ID)

@@ -38,6 +38,21 @@ func (s *stores) open(ctx context.Context, config Config, url string) (err error
 	return err
 }
 
+// openOrCreate is open for a node, which makes a secret key if it has none. It does not
+// keep that key for a database that needs another.
+func (s *stores) openOrCreate(ctx context.Context, config Config) (err error) {
+	dir := dataDir(config.DataDir)
+	keyless := config.SecretKey == "" && !dir.has(keyFile)
+	if s.vault, err = dir.vault(config, true); err != nil {
+		return err
+	}
+	if err = s.open(ctx, config, config.DatabaseURL); keyless && errors.Is(err, auth.ErrWrongKey) {
+		missing := fmt.Errorf("the database was set up with a secret key that is not here: set CLARK_SECRET_KEY to it, or put it in %s", dir.path(keyFile))
+		return errors.Join(missing, os.Remove(dir.path(keyFile)))
+	}
+	return err
+}
+
 func (s *stores) startPrivate(ctx context.Context, config Config) (url string, err error) {
 	s.postgres, err = private.Start(ctx, private.Config{Dir: dataDir(config.DataDir).path(postgresDir), Progress: config.Progress})
 	if err != nil {
@@ -99,7 +114,7 @@ func Administer(ctx context.Context, config Config, fn func(Console) error) (err
 // findPrivate returns the URL of a running server's private Postgres. If there is
 // no server, it takes the directory's lock and returns "".
 func (s *stores) findPrivate(ctx context.Context, dir dataDir) (string, error) {
-	if _, err := os.Stat(dir.path(postgresDir)); err != nil {
+	if !dir.has(postgresDir) {
 		return "", fmt.Errorf("%s holds no database: set CLARK_DATABASE_URL as the server has it", dir)
 	}
 	lock, err := dir.lock()

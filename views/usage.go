@@ -91,6 +91,11 @@ func costChart(ctx context.Context, days []wire.UsageLine) chart {
 		c.bars[i].unknown = day.Cost == nil
 		c.anyUnknown = c.anyUnknown || day.Cost == nil
 	}
+	if c.anyUnknown { // Even the highest bar leaves room for the mark.
+		for i := range c.bars {
+			c.bars[i].height *= 0.85
+		}
+	}
 	return c
 }
 

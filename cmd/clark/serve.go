@@ -52,7 +52,7 @@ Each flag is also a variable: --data-dir is CLARK_DATA_DIR. These have no flag:
 }
 
 func welcome(w io.Writer, config server.Config, started server.Started) {
-	model := "not set; connect one in Settings, or set CLARK_MODEL"
+	model := "whichever is chosen in Settings; CLARK_MODEL is not set"
 	if config.Model != nil {
 		model = config.Model.Provider + "/" + config.Model.Model
 	}

@@ -159,7 +159,7 @@ func (b Block) Text() string {
 	case BlockReasoning:
 		return ""
 	case BlockTool:
-		return fmt.Sprintf("[tool %s: %s — %s]", b.Name, b.Label, b.Status)
+		return fmt.Sprintf("[tool %s — %s]", strings.TrimSuffix(b.Name+": "+b.Label, ": "), b.Status)
 	case BlockApproval:
 		text := fmt.Sprintf("[approval %s] %s\n", b.ApprovalID, b.OperationDescription)
 		if b.Decision == ApprovalPending {

@@ -87,7 +87,7 @@ async function lost() {
   } catch (error) {
     if (!(error instanceof Refusal)) return;
     if (error.code === "ORIGIN_MISMATCH") status.textContent = error.message;
-    if (error.code === "UNAUTHENTICATED") location.reload();
+    if (error.code === "UNAUTHENTICATED" || error.code === "ACCOUNT_SUSPENDED") location.reload();
   }
 }
 

@@ -4,11 +4,17 @@ http:
       entryPoints: [https]
       rule: Host(`{{ env "CLARK_HOST" }}`)
       service: nodes
+      middlewares: [own-request-id]
       tls: { {{ if eq (env "CLARK_CERTIFICATES") "letsencrypt" }}certResolver: letsencrypt{{ end }} }
     runners:
       entryPoints: [runners]
       rule: Path(`/runners/link`)
       service: nodes
+      middlewares: [own-request-id]
+  middlewares:
+    # Clark believes what a trusted proxy calls a request.
+    own-request-id:
+      headers: { customRequestHeaders: { X-Request-Id: "" } }
   services:
     nodes:
       loadBalancer:

@@ -24,11 +24,18 @@ func (p *Pool) Sealed() []vault.Column {
 	}
 }
 
-// OperatorOffers asks the operator's provider which models it has, which costs nothing.
-func (p *Pool) OperatorOffers(ctx context.Context) ([]string, error) {
-	models, err := p.operator.client.Models(ctx)
+// Offers asks the provider of a shared model which models it has, which costs nothing.
+func (p *Pool) Offers(ctx context.Context, profileID string) (_ []string, err error) {
+	choice := p.operator
+	if profileID != wire.OperatorProfileID {
+		choice, err = p.ChooseProfile(ctx, everyone, profileID)
+	}
+	if choice == nil {
+		return nil, cmp.Or(err, error(wire.NotFound(sharedNoun)))
+	}
+	models, err := choice.client.Models(ctx)
 	if fault, ok := errors.AsType[*model.Error](err); ok {
-		return nil, errors.New(p.operator.presentable(fault).Explain())
+		return nil, errors.New(choice.presentable(fault).Explain())
 	}
 	return models, err
 }

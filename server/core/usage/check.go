@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"net/http"
+	"strconv"
 	"time"
 
 	"clark/db"
@@ -34,7 +36,7 @@ func (s *Quotas) AdmitCall(ctx context.Context, userID string, settings wire.Mod
 	case limits.Tokens > 0 && used.Tokens() >= limits.Tokens:
 		return usedUp(wire.CodeQuotaExceeded, resetsAt, "your quota of %d tokens a %s on shared models", limits.Tokens, limits.Period)
 	case limits.Spend > 0 && used.CostAtLeast >= limits.Spend:
-		return usedUp(wire.CodeQuotaExceeded, resetsAt, "your quota of $%.2f a %s on shared models", limits.Spend, limits.Period)
+		return usedUp(wire.CodeQuotaExceeded, resetsAt, "your quota of $%s a %s on shared models", dollars(limits.Spend), limits.Period)
 	case limits.Spend > 0 && (settings.InputPrice == nil || settings.OutputPrice == nil):
 		return wire.Conflict(wire.CodeModelUnpriced,
 			"you have a spending quota, and %s has no prices to count against it: pick another model, or ask an administrator to set them", settings.Name)
@@ -76,4 +78,12 @@ func usedInPeriod(ctx context.Context, q db.Querier, period wire.QuotaPeriod) (_
 	return costed(wire.UsageSum{
 		Calls: row.Calls, UnpricedCalls: row.UnpricedCalls, InputTokens: row.InputTokens, OutputTokens: row.OutputTokens, CostAtLeast: row.PricedCost,
 	}), resetsAt, err
+}
+
+// dollars writes cents, or as many more digits as an amount has.
+func dollars(amount float64) string {
+	if amount = math.Round(amount*1e6) / 1e6; math.Round(amount*100)/100 == amount {
+		return fmt.Sprintf("%.2f", amount)
+	}
+	return strconv.FormatFloat(amount, 'f', -1, 64)
 }

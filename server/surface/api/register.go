@@ -117,6 +117,9 @@ func (g group) describe(op operation) huma.Operation {
 				WriteError(w, g.refusal(r.Context(), op.id, err))
 				return
 			}
+			if op.access == admin && op.method != http.MethodGet { // These paths hold only ids.
+				g.config.Log.InfoContext(r.Context(), "administration", "operation", op.id, "by", caller.UserID, "path", r.URL.Path)
+			}
 			next(huma.WithValue(jsonBody{ctx}, callerKey{}, caller))
 		}},
 	}

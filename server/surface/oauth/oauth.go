@@ -100,6 +100,9 @@ func (s server) refuse(ctx context.Context, w http.ResponseWriter, err error) {
 		s.Log.ErrorContext(ctx, "an OAuth request failed", "error", err)
 	}
 	code := "invalid_request"
+	if refusal.Code == wire.CodeSuspended {
+		code = "access_denied"
+	}
 	if refusal.RetryAfter > 0 {
 		code = "temporarily_unavailable"
 		w.Header().Set("Retry-After", strconv.Itoa(refusal.RetryAfter))

@@ -42,6 +42,12 @@ func TestAnAdministratorSharesAModelBoundsItAndSuspends(t *testing.T) {
 	p.choose("[name=payer]", "Personal models")
 	p.seeNo("#cost-chart", "")
 
+	p.click(".tabs a", "Server")
+	p.fill("#retention [name=journals]", "30")
+	p.click("#retention button", "Save")
+	p.click("#confirm button", "Save")
+	p.see("#retention [name=journals][value='30']", "")
+
 	p.click(".tabs a", "People")
 	p.fill("[name=q]", "tester")
 	p.seeNo("#people a", "Operator")

@@ -128,7 +128,11 @@ func (d *dashboard) server(ctx context.Context, v visit) (templ.Component, error
 		return nil, err
 	}
 	local, err := d.Pool.LocalOrigins(ctx, v.caller, wire.None{})
-	return views.Server(v.page, signUp.Mode, local.Origins), err
+	if err != nil {
+		return nil, err
+	}
+	keep, err := d.Upkeep.Retention(ctx, v.caller, wire.None{})
+	return views.Server(v.page, signUp.Mode, local.Origins, keep), err
 }
 
 func (d *dashboard) manual(_ context.Context, v visit) (templ.Component, error) {

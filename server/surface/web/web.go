@@ -32,6 +32,7 @@ import (
 	"clark/server/feature/operator"
 	"clark/server/feature/terminal"
 	"clark/server/feature/timeline"
+	"clark/server/feature/upkeep"
 	"clark/server/feature/widget"
 	"clark/server/platform/locale"
 	"clark/server/surface/api"
@@ -67,6 +68,7 @@ type Config struct {
 	Terminals *terminal.Service
 	Widgets   *widget.Service
 	Operator  *operator.Service
+	Upkeep    *upkeep.Service
 	Quotas    *usage.Quotas
 }
 
