@@ -38,6 +38,8 @@ func widgetBody(at slot, raw wire.RawView) templ.Component {
 		return drawn(at, raw, treeWidget)
 	case "board":
 		return drawn(at, raw, boardWidget)
+	case "diagram":
+		return drawn(at, raw, diagramWidget)
 	case "timeline":
 		return drawn(at, raw, timelineWidget)
 	case "calendar":

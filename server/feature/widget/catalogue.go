@@ -29,6 +29,7 @@ var catalogue = sync.OnceValue(func() kinds {
 		scatterChart(),
 		tree(),
 		board(),
+		graph(),
 		timeline(),
 		calendar(),
 		status(),

@@ -1,7 +1,9 @@
 package tools
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"strings"
 
@@ -16,8 +18,11 @@ const showView = "show_view"
 // Widgets lets the model show widgets, store their rows, and see what the person did in them.
 func Widgets(widgets *widget.Service) []agent.Tool {
 	type showArgs struct {
-		Widget     string         `json:"widget"`
+		Widget     string         `json:"widget,omitempty"`
 		Props      map[string]any `json:"props,omitempty"`
+		Mermaid    string         `json:"mermaid,omitempty" doc:"In place of widget and props, a flowchart TB or LR of a[box], a(round), a{diamond}, a((circle)), -->, ---, <-->, |labels| and one level of subgraph. No styles or HTML."`
+		Title      string         `json:"title,omitempty" doc:"With mermaid."`
+		Layout     string         `json:"layout,omitempty" enum:"layered,tree" doc:"With mermaid."`
 		InstanceID string         `json:"instanceId,omitempty" doc:"Give an earlier widget these props, and keep its state and pin."`
 	}
 	type describeArgs struct {
@@ -32,9 +37,23 @@ func Widgets(widgets *widget.Service) []agent.Tool {
 			description: "Show a widget in your reply, where it serves better than text. Do not repeat its content in words. " +
 				"Get its props from describe_widgets first. The widgets:\n" + widget.Menu(),
 			scope: wire.ScopeChat, once: true, attended: true,
-			label: func(a showArgs) string { return wire.WidgetName(a.Widget) },
+			label: func(a showArgs) string { return wire.WidgetName(cmp.Or(a.Widget, "diagram")) },
 			call: func(ctx context.Context, call *agent.Call, a showArgs) (gate.Outcome, error) {
-				block, err := widgets.Show(ctx, call.Attempt, widget.Showing{Widget: a.Widget, Props: a.Props, InstanceID: a.InstanceID, CanCall: call.CanCall})
+				showing, err := widget.Showing{Widget: a.Widget, Props: a.Props}, error(nil)
+				switch {
+				case a.Mermaid != "" && a.Props != nil:
+					err = wire.Invalid("give mermaid or props, not both")
+				case a.Mermaid != "":
+					showing, err = widget.FromMermaid(a.Mermaid, a.Title, a.Layout)
+				}
+				if err != nil {
+					return gate.Outcome{}, err
+				}
+				if a.Mermaid != "" { // The conversation keeps the graph, and not its source.
+					call.ShowArgs(json.RawMessage(`{"widget":"diagram"}`))
+				}
+				showing.InstanceID, showing.CanCall = a.InstanceID, call.CanCall
+				block, err := widgets.Show(ctx, call.Attempt, showing)
 				if err != nil {
 					return gate.Outcome{}, err
 				}

@@ -49,6 +49,7 @@ var widgetTests = map[string]func(p *widgetPage){
 		p.see("[data-column=doing] > :last-child", "Order tea")
 		p.see("[data-column=done] > [aria-pressed=true]", "Print the menu")
 	},
+	"diagram": diagramTest,
 	"table": func(p *widgetPage) {
 		p.showSample("table")
 		p.tabTo("Boxes")
