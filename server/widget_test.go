@@ -174,6 +174,18 @@ func TestWidgets(t *testing.T) {
 			reply := ask(t, stranger.Client, servertest.NewConversation(t, stranger.Client), plan(showing("table", args{"datasetRef": a.dataset(args{"a": 1})})))
 			wantText(t, reply.Text(), "there is no dataset")
 		},
+		"a dataset counts against the storage": func(t *testing.T, a *actor) {
+			stored := func() (bytes int64) {
+				const query = "SELECT stored_bytes FROM conversations WHERE conversation_id = $1"
+				if err := dbtest.Superuser(t, a.node.Config.DatabaseURL).QueryRow(t.Context(), query, a.conversation).Scan(&bytes); err != nil {
+					t.Fatal(err)
+				}
+				return bytes
+			}
+			if a.dataset(args{"a": strings.Repeat("x", 5000)}); stored() < 5000 {
+				t.Errorf("the conversation holds %d bytes", stored())
+			}
+		},
 		"actions check revisions and replay": func(t *testing.T, a *actor) {
 			w := a.show("tree", outlineOf("a", "b"))
 			first := w.invocation("tree.select", args{"selectedId": "a"})

@@ -60,7 +60,7 @@ func (s scale) ticks() (ticks []float64) {
 // label is short enough for the margin.
 func (s scale) label(ctx context.Context, tick float64) string {
 	for i, suffix := range []string{"T", "G", "M", "k"} {
-		if unit := math.Pow(1000, float64(4-i)); tick != 0 && max(-s.least, s.most) >= 10*unit && s.step >= unit/10 && math.Abs(tick) < 1e16 {
+		if unit := math.Pow(1000, float64(4-i)); tick != 0 && max(-s.least, s.most) >= max(unit, 1e4) && s.step >= unit/10 && math.Abs(tick) < 1e16 {
 			return amount(ctx, tick/unit) + suffix
 		}
 	}

@@ -83,7 +83,7 @@ func TestNumbersAreWrittenInTheReadersWay(t *testing.T) {
 		numeral(in("vi"), "12345678901234567891"):   "12.345.678.901.234.567.891",
 		numeral(in("en"), "2026"):                   "2026",
 		amount(in("en"), 0.30000000000000004):       "0.3",
-		scale{0, 2e6, 5e5}.label(in("en"), 1500000): "1500k",
+		scale{0, 2e6, 5e5}.label(in("en"), 1500000): "1.5M",
 	} {
 		if got != want {
 			t.Errorf("got %q, want %q", got, want)

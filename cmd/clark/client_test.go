@@ -71,6 +71,10 @@ func TestAskReportsHowATurnEnded(t *testing.T) {
 			return scripted.Reply{scripted.Refuse(http.StatusUnauthorized, "bad key")}
 		case text == "long":
 			return scripted.Reply{scripted.Text("start"), scripted.Truncate()}
+		case text == "view" && len(r.Results()) == 0:
+			return scripted.Reply{scripted.Call("show_view", `{"widget": "status", "props": {"label": "Open", "tone": "success"}}`)}
+		case text == "view":
+			return scripted.Reply{scripted.Text("Here it is.")}
 		case text == "change" && attempts.Add(1) == 1:
 			return scripted.Reply{scripted.Text("It is red"), scripted.Wait(shown), scripted.Cut()}
 		case text == "change":
@@ -82,6 +86,10 @@ func TestAskReportsHowATurnEnded(t *testing.T) {
 	sh.fails("clark: MODEL_FAILED: ", "ask", "--json", "fail")
 	if r := sh.pipe(nil, "ask", "long"); r.stdout != "start\n" || r.exit != 0 || !strings.Contains(r.stderr, "[Paused]") {
 		t.Errorf("got %+v", r)
+	}
+
+	if got := sh.ok("ask", "view"); got != "Here it is.\nOpen (success)\n" {
+		t.Errorf("a widget is printed as %q", got)
 	}
 
 	changing := sh.start(nil, "ask", "change")

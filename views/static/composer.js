@@ -94,7 +94,7 @@ on("input", "#chat textarea", (box) => {
   if (box === prompt) save();
 });
 
-on("keydown", "#chat textarea", (box, event) => {
+on("keydown", "#chat textarea:not(clark-widget *)", (box, event) => {
   // Safari ends a composition before its Enter arrives, and marks that only by the key code.
   if (event.isComposing || event.keyCode === 229) return;
   if (event.key === "Enter" && !event.shiftKey) {

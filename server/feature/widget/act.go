@@ -34,6 +34,7 @@ func NewActions(widgets *Service, clark *agent.Agent) *Actions { return &Actions
 // Act gives a widget an event. The new state, and any run that the event begins, commit together.
 func (a *Actions) Act(ctx context.Context, caller auth.Caller, in wire.ActOnWidget) (acted wire.Acted, err error) {
 	h := a.holdings(caller, in.ConversationID)
+	defer h.close()
 	err = untilSaved(func() error {
 		w, err := load(ctx, h.querier, in.ConversationID, in.InstanceID)
 		if err != nil {

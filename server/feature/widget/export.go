@@ -16,6 +16,7 @@ import (
 // Export returns all the rows of a table that match, as CSV that no spreadsheet runs.
 func (s *Service) Export(ctx context.Context, caller auth.Caller, in wire.ExportTable) (wire.Download, error) {
 	h := s.holdings(caller, in.ConversationID)
+	defer h.close()
 	w, err := load(ctx, h.querier, in.ConversationID, in.InstanceID)
 	if err != nil {
 		return wire.Download{}, err

@@ -3,6 +3,7 @@ package widget
 import (
 	"context"
 	"encoding/json"
+	"hash/crc32"
 	"strings"
 	"time"
 
@@ -28,21 +29,48 @@ type holdings struct {
 	sharedKeys []string // Of the composed view around them.
 
 	datasets map[string]*dataset
+	desk     chan struct{} // Taken while datasets is not nil.
 }
 
+// desks bound the memory that datasets take on a node. A request sits at its person's desk
+// while it holds any, so one person's burst of events is served one at a time.
+type desks [32]chan struct{}
+
+func newDesks() (all desks) {
+	for i := range all {
+		all[i] = make(chan struct{}, 1)
+	}
+	return all
+}
+
+// holdings must be closed.
 func (s *Service) holdings(caller auth.Caller, conversationID string) *holdings {
-	return &holdings{Config: s.config, caller: caller, conversationID: conversationID, querier: s.config.DB.As(caller.UserID)}
+	return &holdings{
+		Config: s.config, caller: caller, conversationID: conversationID, querier: s.config.DB.As(caller.UserID),
+		desk: s.desks[int(crc32.ChecksumIEEE([]byte(caller.UserID))>>1)%len(s.desks)],
+	}
+}
+
+func (h *holdings) close() {
+	if h.datasets != nil {
+		<-h.desk
+	}
 }
 
 // dataset reads each one once.
 func (h *holdings) dataset(ctx context.Context, ref string) (*dataset, error) {
+	if h.datasets == nil {
+		select {
+		case h.desk <- struct{}{}:
+			h.datasets = map[string]*dataset{}
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
 	if h.datasets[ref] == nil {
 		found, err := h.readDataset(ctx, ref)
 		if err != nil {
 			return nil, err
-		}
-		if h.datasets == nil {
-			h.datasets = map[string]*dataset{}
 		}
 		h.datasets[ref] = &dataset{found}
 	}

@@ -76,6 +76,9 @@ func (s *Service) summaries(ctx context.Context, r run.Run, which store.RecentWi
 	for _, row := range rows {
 		// One that cannot be read is left out, since failing would fail every later turn too.
 		if w, err := instanceOf(store.WidgetsRow(row)); err == nil && w.kind != nil {
+			if w.Run.TaskID == r.ID { // Or the model might wait for the very work that it is asked to do.
+				w.Run = wire.WidgetRun{}
+			}
 			if reading, err := w.reading(); err == nil {
 				fmt.Fprintf(&out, "[%s %s] %s\n", w.row.Kind, w.InstanceID, reading.Summary)
 			}

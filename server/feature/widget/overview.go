@@ -23,6 +23,7 @@ const (
 	maxDatasetsOf  = 8  // One view reads them all for an event.
 )
 
+// partsData is null for a part that has to be derived again.
 type partsData = map[string]json.RawMessage
 
 type tabSelection struct {
@@ -255,90 +256,14 @@ func (c composer) derive(ctx context.Context, h *holdings, o *wire.Overview, _ n
 		c.mirror(ctx, h, o, nil, func(key string) bool { return len(texts(o.State.Values[key])) > 0 })
 	}
 	for _, node := range widgetNodes(&o.Props) {
+		if data := o.Data[node.ID]; data != nil && string(data) != "null" {
+			continue // Nothing has touched it, so its dataset need not be read.
+		}
 		if err := c.edit(o, node, func(k kind, part *wire.RawView) error { return k.refresh(ctx, h, part, narrowingOf(o, node)) }); err != nil {
 			return within("the part "+node.ID, err)
 		}
 	}
 	return nil
-}
-
-func narrowingOf(o *wire.Overview, node *wire.LayoutNode) (narrow narrowing) {
-	for _, feed := range node.Feed {
-		narrow.add(feed, o.State.Values[feed.Key])
-	}
-	return narrow
-}
-
-// dispatch gives a part its event, and then takes the steps that are wired to that.
-func (c composer) dispatch(ctx context.Context, h *holdings, o *wire.Overview, in wire.PartEvent) (result effect, err error) {
-	node := c.partFor(o, in)
-	if node == nil {
-		return effect{}, refuse("the view has no such part with the event %s", quoted(in.Event))
-	}
-	payload, err := decodeObject("payload", in.Payload)
-	if err != nil {
-		return effect{}, err
-	}
-	err = c.edit(o, node, func(k kind, part *wire.RawView) (err error) {
-		result, err = k.apply(ctx, h, part, in.Event, payload)
-		return err
-	})
-	if err != nil {
-		return effect{}, err
-	}
-	before := maps.Clone(o.State.Values)
-	for _, reaction := range node.On {
-		if reaction.Event != in.Event {
-			continue
-		}
-		for _, step := range reaction.Steps {
-			if err := takeStep(o.Props.State, o.State.Values, payload, step); err != nil {
-				return effect{}, within("the key "+step.Key, err)
-			}
-		}
-	}
-	c.mirror(ctx, h, o, node, func(key string) bool { return !slices.Equal(texts(before[key]), texts(o.State.Values[key])) })
-
-	inputs := maps.Clone(o.State.Values)
-	maps.Copy(inputs, result.inputs)
-	if result.part, result.inputs = node.ID, inputs; beginsRun(result.action) && result.action.Kind == wire.BoundAgent && len(o.State.Values) > 0 {
-		result.says += "\n" + string(encode(o.State.Values))
-	}
-	return result, nil
-}
-
-// partFor prefers, when no part is named, one that is wired to the event.
-func (c composer) partFor(o *wire.Overview, in wire.PartEvent) *wire.LayoutNode {
-	nodes := slices.DeleteFunc(widgetNodes(&o.Props), func(node *wire.LayoutNode) bool {
-		k, err := c.parts.find(node.Widget)
-		return err != nil || cmp.Or(in.Part, node.ID) != node.ID || k.eventSchemas()[in.Event].root == nil
-	})
-	wired := first(nodes, func(node *wire.LayoutNode) bool {
-		return slices.ContainsFunc(node.On, func(r wire.Reaction) bool { return r.Event == in.Event })
-	})
-	return cmp.Or(append([]*wire.LayoutNode{wired}, nodes...)...)
-}
-
-// mirror makes the parts that write a changed key show its value, as if each had had its
-// own event. Their steps are not taken, so nothing can go round in a circle.
-func (c composer) mirror(ctx context.Context, h *holdings, o *wire.Overview, source *wire.LayoutNode, changed func(key string) bool) {
-	for _, node := range widgetNodes(&o.Props) {
-		for _, reaction := range node.On {
-			for _, step := range reaction.Steps {
-				if node == source || step.Op != opSelectField || !changed(step.Key) {
-					continue
-				}
-				// A part that cannot show the value stays as it is.
-				_ = c.edit(o, node, func(k kind, part *wire.RawView) error {
-					result, err := k.apply(ctx, h, part, reaction.Event, map[string]any{step.Field: o.State.Values[step.Key]})
-					if result.action != nil {
-						return errors.ErrUnsupported
-					}
-					return err
-				})
-			}
-		}
-	}
 }
 
 func (c composer) bound(o *wire.Overview) bool {

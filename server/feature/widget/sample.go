@@ -13,6 +13,11 @@ import (
 //go:embed sample_datasets.json
 var sampleDatasets []byte
 
+func sampleHoldings() (*holdings, error) {
+	h := &holdings{canCall: func(string) bool { return true }, datasets: map[string]*dataset{}}
+	return h, json.Unmarshal(sampleDatasets, &h.samples)
+}
+
 // Sample returns the library's sample of a kind of widget, after some events. Nothing
 // is stored, and no action runs.
 func Sample(ctx context.Context, name string, events []wire.PartEvent) (wire.WidgetInstance, error) {
@@ -20,8 +25,8 @@ func Sample(ctx context.Context, name string, events []wire.PartEvent) (wire.Wid
 	if err != nil {
 		return wire.WidgetInstance{}, wire.NotFound("widget")
 	}
-	h := &holdings{canCall: func(string) bool { return true }}
-	if err := json.Unmarshal(sampleDatasets, &h.samples); err != nil {
+	h, err := sampleHoldings()
+	if err != nil {
 		return wire.WidgetInstance{}, err
 	}
 	props, err := decodeObject("props", json.RawMessage(k.describe().sample))

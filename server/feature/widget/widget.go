@@ -42,10 +42,13 @@ type Config struct {
 }
 
 // Service holds widgets, their pins and their datasets.
-type Service struct{ config Config }
+type Service struct {
+	config Config
+	desks  desks
+}
 
 // New returns the service.
-func New(config Config) *Service { return &Service{config} }
+func New(config Config) *Service { return &Service{config, newDesks()} }
 
 // Showing is what a model asks to show.
 type Showing struct {
@@ -65,6 +68,7 @@ func (s *Service) Show(ctx context.Context, attempt *run.Attempt, in Showing) (w
 		return wire.Block{}, err
 	}
 	h := s.holdings(attempt.Caller, attempt.ConversationID)
+	defer h.close()
 	h.canCall = in.CanCall
 	var shown wire.WidgetInstance
 	err = untilSaved(func() (err error) {

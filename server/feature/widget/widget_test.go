@@ -1,6 +1,7 @@
 package widget
 
 import (
+	"cmp"
 	"encoding/csv"
 	"encoding/json"
 	"fmt"
@@ -28,11 +29,13 @@ func try(t testing.TB, name, props string, rows ...string) (*trial, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &trial{TB: t, kind: k, h: &holdings{canCall: func(tool string) bool { return tool == "run_command" }}}
+	h, err := sampleHoldings()
 	var loose map[string]any
-	if json.Unmarshal(sampleDatasets, &w.h.samples) != nil || json.Unmarshal([]byte(props), &loose) != nil {
-		t.Fatalf("not JSON: %s", props)
+	if err := cmp.Or(err, json.Unmarshal([]byte(props), &loose)); err != nil {
+		t.Fatalf("%s: %v", props, err)
 	}
+	h.canCall = func(tool string) bool { return tool == "run_command" }
+	w := &trial{TB: t, kind: k, h: h}
 	w.h.samples["rows"] = wire.NewDataset{Rows: db.Map(rows, func(row string) json.RawMessage { return json.RawMessage(row) })}
 	w.RawView, err = prepare(t.Context(), w.h, k, loose, nil)
 	return w, err
@@ -253,6 +256,13 @@ func TestPartsMeetThroughSharedState(t *testing.T) {
 	w.send("state.event", `{"event": "choice.change", "payload": {"value": "Tea"}}`).says("choice2: Drink: Tea").says("Month | Tea\n")
 	w.refuses("state.event", `{"event": "choice.change", "payload": {"value": "Gin"}}`, "one of its options")
 	w.refuses("state.event", `{"part": "line3", "event": "choice.change"}`, "no such part")
+
+	w = show(t, "overview", overview(nil).describe().sample).send("state.event", `{"event": "table.page", "payload": {"page": 1}}`).says("rows 6 to 10 of 14")
+	w.send("state.event", `{"event": "query.change", "payload": {"query": "A-10"}}`).says("rows 1 to 5 of the 9 that match")
+	clear(w.h.datasets)
+	if w.send("tab.select", `{"part": "tabs4", "index": 1}`).says("Open tab: Chart"); len(w.h.datasets) > 0 {
+		t.Error("opening a tab read a dataset")
+	}
 
 	for _, c := range []struct{ key, step, want string }{
 		{`"number"`, `"op": "set", "value": 7`, `7`},

@@ -170,12 +170,21 @@ func (p *tab) focused(text string) {
 // tabTo presses Tab until it reaches that.
 func (p *tab) tabTo(text string) {
 	p.t.Helper()
+	var passed []string
 	for range 40 {
-		if p.keys("Tab"); strings.HasPrefix(evaluate[string](p, focusedName), text) {
+		p.keys("Tab")
+		name := evaluate[string](p, focusedName)
+		if strings.HasPrefix(name, text) {
 			return
 		}
+		passed = append(passed, wire.Cut(name, 20))
 	}
-	p.t.Fatalf("Tab never reaches %q", text)
+	p.t.Fatalf("Tab never reaches %q, only %q", text, passed)
+}
+
+func (p *tab) centre(selector string) [2]float64 {
+	p.t.Helper()
+	return evaluate[[2]float64](p, `((box) => [box.x + box.width / 2, box.y + box.height / 2])(shown(%s)[0].getBoundingClientRect())`, selector)
 }
 
 func (p *tab) announced(text string) {

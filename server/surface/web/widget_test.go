@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 
 	"clark/server/servertest"
@@ -25,6 +26,7 @@ var widgetTests = map[string]func(p *widgetPage){
 		p.focused("Team")
 		p.keys("Home", "s")
 		p.focused("Shop")
+		p.audit("-open")
 		p.reload()
 		p.tabTo("Payments")
 		p.see(`:focus[aria-selected=true][aria-level="3"][aria-posinset="1"][aria-setsize="1"]`, "")
@@ -265,10 +267,7 @@ func TestWidgetsOnThePage(t *testing.T) {
 	rig.run(t, "a dragged card waits for its approval", func(p *widgetPage) {
 		p.show("board", `{"columns": [{"id": "todo", "title": "To do"}, {"id": "done", "title": "Done"}], "cards": [{"id": "tea", "columnId": "todo", "title": "Tea"}],
 			"action": {"kind": "invoke", "tool": "run_command", "args": {"command": "rm -rf {{cardId}}"}}}`)
-		centre := func(selector string) [2]float64 {
-			return evaluate[[2]float64](p.tab, `((box) => [box.x + box.width / 2, box.y + box.height / 2])(shown(%s)[0].getBoundingClientRect())`, selector)
-		}
-		from, to := centre(".board-card"), centre("[data-column=done]")
+		from, to := p.centre(".board-card"), p.centre("[data-column=done]")
 		held := chromedp.ButtonLeft
 		p.do(chromedp.MouseEvent("mousePressed", from[0], from[1], held), chromedp.MouseEvent("mouseMoved", to[0], to[1], held), chromedp.MouseEvent("mouseReleased", to[0], to[1], held))
 		p.see("[data-column=done]", "Pending")
@@ -277,6 +276,70 @@ func TestWidgetsOnThePage(t *testing.T) {
 		p.press("Deny")
 		p.see("[data-column=todo]", "Tea")
 		p.announced("It did not go through")
+	})
+
+	rig.run(t, "a finger moves a card, and answers get lost", func(p *widgetPage) {
+		p.showSample("board")
+		// The next answers to an action never arrive, though the server has had the request.
+		evaluate[bool](p.tab, `(window.lose = 1, ((real) => window.fetch = async (...args) => {
+			const response = await real(...args);
+			if (window.lose-- > 0) throw new TypeError("lost");
+			return response;
+		})(fetch), true)`)
+		from, to := p.centre("[data-id=tea] .grip"), p.centre("[data-id=lease] .grip")
+		touch := func(kind input.DispatchTouchEventType, at ...[2]float64) {
+			event := input.DispatchTouchEventParams{Type: kind, TouchPoints: []*input.TouchPoint{}}
+			for _, point := range at {
+				event.TouchPoints = append(event.TouchPoints, &input.TouchPoint{X: point[0], Y: point[1] - 8})
+			}
+			call(p.tab, input.DispatchTouchEvent, event)
+		}
+		touch("touchStart", from)
+		touch("touchMove", [2]float64{from[0] + 40, from[1]})
+		touch("touchMove", to)
+		touch("touchEnd")
+		p.see("clark-widget[data-revision='2']:not([data-working]) [data-column=done]", "Order tea")
+		p.seeNo(".widget-card > .problem:not(:empty)", "")
+
+		evaluate[bool](p.tab, `(window.lose = Infinity, shown("[data-id=menu]")[0].focus(), true)`)
+		p.keys(" ", "ArrowRight", " ")
+		p.see("[data-column=doing] > [data-uncertain]", "Print the menu")
+		p.reload()
+		p.see("clark-widget[data-revision='3'] [data-column=doing]", "Print the menu")
+	})
+
+	rig.run(t, "every kind of field, and long texts", func(p *widgetPage) {
+		options := `"options": [{"value": "a", "label": "Assam"}, {"value": "b", "label": "Bancha"}]`
+		p.show("form", `{"submitLabel": "Save", "action": {"kind": "view", "operation": "pin"}, "fields": [
+			{"name": "a", "label": "Notes", "kind": "textarea"}, {"name": "b", "label": "Stay", "kind": "date-range", "value": ["2026-03-01", "2026-03-04"]},
+			{"name": "c", "label": "Hour", "kind": "time", "value": "09:30"}, {"name": "d", "label": "Teas", "kind": "multiselect", `+options+`},
+			{"name": "e", "label": "First", "kind": "radio", `+options+`}, {"name": "f", "label": "Next", "kind": "chips", "value": "a", `+options+`},
+			{"name": "g", "label": "Agreed", "kind": "checkbox", "required": true}]}`)
+		p.keys("Tab", "x", "Enter", "y")
+		p.tabTo("Assam")
+		p.keys(" ", "Tab", " ", "Tab", "ArrowDown")
+		p.click("[data-kind=chips] label", "Assam")
+		p.tabTo("Agreed")
+		p.keys(" ", "Tab", "Enter")
+		p.see("#pins summary", "Form")
+		state := servertest.Must[wire.Timeline](p.t, rig.person.Client, "GET", "/conversations/"+p.conversation+"/timeline", nil).Instances[0].State
+		if want := `{"values":{"a":"x\ny","b":["2026-03-01","2026-03-04"],"c":"09:30","d":["a","b"],"e":"b","f":null,"g":true},"submitted":true}`; string(state) != want {
+			p.t.Errorf("the state is %s", state)
+		}
+		p.audit("-form")
+
+		long := strings.Repeat("W", 60)
+		var rows []string
+		for i := range 30 {
+			rows = append(rows, fmt.Sprintf(`["%d%s", %d, %d]`, i, long, (i-8)*123456, i*i*999))
+		}
+		ref := p.dataset(`{"name": "Long", "columns": ["` + long + `", "Up", "Down"], "rows": [` + strings.Join(rows, ",") + `]}`)
+		p.show("overview", strings.NewReplacer("LONG", long, "REF", ref).Replace(`{"title": "LONG", "layout": {"kind": "grid", "children": [
+			{"kind": "widget", "widget": "bar", "props": {"datasetRef": "REF"}},
+			{"kind": "widget", "widget": "table", "props": {"datasetRef": "REF", "pageSize": 5}},
+			{"kind": "widget", "widget": "list", "props": {"itemActionLabel": "LONG", "items": [{"id": "a", "title": "LONG", "meta": "LONG"}]}},
+			{"kind": "widget", "widget": "choice", "props": {"label": "LONG", "kind": "chips", "options": [{"value": "a", "label": "LONG"}]}},
+			{"kind": "widget", "widget": "details", "props": {"items": [{"label": "LONG", "value": "LONG"}]}}]}}`))
 	})
 
 	rig.run(t, "every widget is a part", func(p *widgetPage) {

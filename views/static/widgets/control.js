@@ -53,6 +53,14 @@ function save(form) {
   else if (fields.length > 0) emit(form, lone, valuesOf(fields));
 }
 
+/** @param {HTMLElement} form */
+async function submit(form) {
+  if (form.ariaBusy) return;
+  form.ariaBusy = "true";
+  await emit(form, "form.submit", { values: valuesOf(fieldsOf(form)) });
+  form.ariaBusy = null;
+}
+
 on("input", ".widget-control form", (form, { target }) => {
   if (!(target instanceof HTMLElement)) return;
   if (target instanceof HTMLInputElement && target.type === "range") {
@@ -63,8 +71,7 @@ on("input", ".widget-control form", (form, { target }) => {
 
 on("submit", ".widget-control form", (form, event) => {
   event.preventDefault();
-  const submit = () => emit(form, "form.submit", { values: valuesOf(fieldsOf(form)) }, { strict: true });
-  whenSettled(form, form.dataset.lone ? () => save(form) : submit, 0);
+  whenSettled(form, () => (form.dataset.lone ? save(form) : submit(form)), 0);
 });
 
 // A chip that is chosen can be unchosen, which a radio button cannot.

@@ -2,7 +2,7 @@
 // A widget's own script calls emit, and hold while the person is in the middle of something.
 
 import { call, drawn, Refusal, request } from "../api.js";
-import { morphChildren, parse } from "../dom.js";
+import { morphChildren, parse, t } from "../dom.js";
 import { rove } from "./roving.js";
 import "./controls.js";
 
@@ -166,7 +166,8 @@ export class Host {
         if (!(error instanceof Refusal) || attempt === tries) throw error;
         // The same invocation cannot happen twice, so one without an answer is sent again.
         if (error.code === "OFFLINE") await new Promise((resolve) => setTimeout(resolve, attempt * retryPause));
-        else if (error.code !== "REVISION_MISMATCH" || strict) throw error;
+        else if (error.code !== "REVISION_MISMATCH") throw error;
+        else if (strict) throw new Refusal(error.code, t("script.widget.changed"));
         else dataset.revision = (await call("GET", this.path)).revision;
       }
     }
