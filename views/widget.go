@@ -100,11 +100,11 @@ func (at slot) within(node *wire.LayoutNode) slot {
 
 // id names an element by its role and its position, never by what a model wrote.
 func (at slot) id(role string, positions ...int) string {
-	id := at.prefix + "-" + role
+	words := []string{at.prefix, role}
 	for _, position := range positions {
-		id += "-" + strconv.Itoa(position)
+		words = append(words, strconv.Itoa(position))
 	}
-	return id
+	return strings.Join(words, "-")
 }
 
 // name is what to call a widget: its title, or else its kind.

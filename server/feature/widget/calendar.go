@@ -27,8 +27,7 @@ func calendar() kind {
 			if _, err := parseDay(props.Month + "-01"); err != nil {
 				return refuse("month is %s, and must be such as 2026-03", quoted(props.Month))
 			}
-			_, err := h.zone(ctx, &props.Timezone)
-			return err
+			return h.checkZone(ctx, &props.Timezone)
 		},
 		restore: func(c *wire.Calendar) {
 			c.State.View = cmp.Or(c.Props.View, c.State.View, wire.CalendarMonth)

@@ -94,16 +94,14 @@ func (h *holdings) readDataset(ctx context.Context, ref string) (found wire.Data
 	return found, err
 }
 
-// zone returns the time zone of a name, which it sets to the person's if it is empty.
-func (h *holdings) zone(ctx context.Context, name *string) (_ *time.Location, err error) {
+// checkZone refuses the name of a time zone, or sets it to the person's if it is empty.
+func (h *holdings) checkZone(ctx context.Context, name *string) (err error) {
 	if *name == "" && h.samples == nil {
-		if *name, err = prefs.TimeZone.Get(ctx, h.querier); err != nil {
-			return nil, err
-		}
+		*name, err = prefs.TimeZone.Get(ctx, h.querier)
+		return err
 	}
-	zone, err := time.LoadLocation(*name)
-	if err != nil || strings.EqualFold(*name, "Local") {
-		return nil, refuse("timezone is %s, and must be a name such as Europe/Lisbon", quoted(*name))
+	if _, err := time.LoadLocation(*name); err != nil || strings.EqualFold(*name, "Local") {
+		return refuse("timezone is %s, and must be a name such as Europe/Lisbon", quoted(*name))
 	}
-	return zone, nil
+	return nil
 }

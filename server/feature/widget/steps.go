@@ -127,7 +127,7 @@ func takeStep(keys map[string]wire.StateKey, values, payload map[string]any, ste
 	case "take":
 		next = field[:min(len(field), step.Count)]
 	case "append":
-		next = append(list, without(field, list)...)
+		next = slices.Concat(list, without(field, list))
 	case "remove":
 		next = without(list, field)
 	case "toggle":

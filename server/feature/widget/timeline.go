@@ -53,7 +53,7 @@ func selectedEntry(t *wire.TimelineView) wire.TimelineEntry {
 
 func checkTimeline(ctx context.Context, h *holdings, props *wire.TimelineProps) error {
 	props.PageSize = cmp.Or(props.PageSize, 10)
-	if _, err := h.zone(ctx, &props.Timezone); err != nil {
+	if err := h.checkZone(ctx, &props.Timezone); err != nil {
 		return err
 	}
 	for _, entry := range props.Entries {

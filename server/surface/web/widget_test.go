@@ -81,7 +81,7 @@ var widgetTests = map[string]func(p *widgetPage){
 	"scatter": chartTest("scatter", "A-112, Boxes 4: Total 46 USD"),
 	"donut": func(p *widgetPage) {
 		p.showSample("donut")
-		p.see(".legend", "49.5%")
+		p.see(".series-list", "49.5%")
 		p.tabTo("Values")
 		p.keys("Enter")
 		p.see("td", "5200")
