@@ -193,6 +193,9 @@ var widgetTests = map[string]func(p *widgetPage){
 		p.reload()
 		p.until(`shown(".plot [data-reading]").length === 5`)
 		p.see("[data-search]", "hai")
+		if seen := p.callTool("inspect_ui", "{}").Answers()[0].Blocks[0].Result; !strings.Contains(seen, `{"region":"North","words":"hai"}. Open tab: Chart.`) {
+			p.t.Errorf("Clark sees %q", seen)
+		}
 	},
 }
 
