@@ -1,7 +1,7 @@
 // The keys and clicks of a diagram. The server has worked out where each edge leads.
 
 import { emit } from "./host.js";
-import { isShortcut, rove } from "./roving.js";
+import { isShortcut } from "./roving.js";
 
 /** @param {Event} event */
 function nodeOf(event) {
@@ -30,7 +30,7 @@ document.addEventListener("click", (event) => {
 
 document.addEventListener("focusin", (event) => {
   const node = nodeOf(event);
-  if (node) rove(node);
+  if (node) for (const other of nodesAround(node)) other.tabIndex = other === node ? 0 : -1;
 });
 
 document.addEventListener("keydown", (event) => {

@@ -7,8 +7,14 @@ import (
 	"slices"
 	"strings"
 
+	fastjson "github.com/segmentio/encoding/json"
+
 	"clark/server/platform/model"
 )
+
+// Decoding chunks is much of a turn's work. The faster decoder does not bound nesting,
+// so it gets only what is too short to be deep.
+const maxFastChunk = 4 << 10
 
 // chunk is one event of a stream, or a whole reply that was not streamed.
 type chunk struct {
@@ -81,8 +87,12 @@ type call struct {
 }
 
 func (r *reply) add(data []byte) error {
+	decode := fastjson.Unmarshal
+	if len(data) > maxFastChunk {
+		decode = json.Unmarshal
+	}
 	var c chunk
-	if err := json.Unmarshal(data, &c); err != nil {
+	if err := decode(data, &c); err != nil {
 		return err
 	}
 	if c.Error != nil {
