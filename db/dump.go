@@ -43,7 +43,7 @@ WHERE relkind = 'r' AND relnamespace = (SELECT oid FROM pg_namespace WHERE nspna
 ORDER BY 1`
 
 func (o *Owner) tables(ctx context.Context) ([]Table, error) {
-	rows, _ := o.conn.Query(ctx, lastingTables) //nolint:sqlclosecheck // CollectRows closes them, and returns the error.
+	rows, _ := o.conn.Query(ctx, lastingTables) // CollectRows returns the error.
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (t Table, err error) {
 		err = row.Scan(&t.Name, &t.confined, &t.Columns)
 		return t, err
@@ -51,7 +51,7 @@ func (o *Owner) tables(ctx context.Context) ([]Table, error) {
 }
 
 func (o *Owner) texts(ctx context.Context, sql string, args ...any) ([]string, error) {
-	rows, _ := o.conn.Query(ctx, sql, args...) //nolint:sqlclosecheck // CollectRows closes them, and returns the error.
+	rows, _ := o.conn.Query(ctx, sql, args...) // CollectRows returns the error.
 	return pgx.CollectRows(rows, pgx.RowTo[string])
 }
 

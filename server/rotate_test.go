@@ -53,7 +53,7 @@ func (a *actor) useOwnModel() (url string) {
 
 func TestRotationKnowsEverySealedColumn(t *testing.T) {
 	t.Parallel()
-	rows, _ := dbtest.Superuser(t, dbtest.URL(t)).Query(t.Context(), //nolint:sqlclosecheck // CollectRows closes them.
+	rows, _ := dbtest.Superuser(t, dbtest.URL(t)).Query(t.Context(),
 		`SELECT table_name || '.' || column_name FROM information_schema.columns WHERE table_schema = 'public' AND column_name LIKE '%sealed%'`)
 	inSchema, err := pgx.CollectRows(rows, pgx.RowTo[string])
 	columns, listErr := server.SealedColumns()

@@ -42,7 +42,7 @@ func backUp(ctx context.Context, config server.Config, name string, workspacesOn
 	if err != nil {
 		return upkeep.Summary{}, err
 	}
-	defer os.Remove(file.Name()) //nolint:errcheck // It is gone once renamed.
+	defer os.Remove(file.Name()) // It is gone once renamed.
 	buffered := bufio.NewWriterSize(file, 256<<10)
 	saved, err := server.Backup(ctx, config, buffered, workspacesOnly)
 	if err := errors.Join(err, buffered.Flush(), file.Sync(), file.Close()); err != nil {

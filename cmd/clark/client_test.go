@@ -192,9 +192,10 @@ func TestCommandsAndRefusals(t *testing.T) {
 func TestTheManualSaysHowToConnect(t *testing.T) {
 	t.Parallel()
 	sh, _, node := signedIn(t)
-	for _, tool := range []string{"Cursor", "Claude Code", "Codex", "VS Code", "Claude Desktop"} {
-		wantIn(t, sh.ok("ask", "how do I connect "+tool+" to you?"), "### Connect "+tool+"\n", node.Origin+"/app/settings/tokens", "No model is connected")
+	for _, tool := range []string{"Cursor", "Claude Code", "Codex", "VS Code"} {
+		wantIn(t, sh.ok("ask", "how do I connect "+tool+" to you?"), "### Connect "+tool+"\n", node.Origin+"/mcp", "No model is connected")
 	}
+	wantIn(t, sh.ok("ask", "how do I connect Claude Desktop to you?"), "claude_desktop_config.json")
 }
 
 func TestLoginKeepsATokenForOneServer(t *testing.T) {
@@ -205,7 +206,7 @@ func TestLoginKeepsATokenForOneServer(t *testing.T) {
 	wantIn(t, sh.pipe(strings.NewReader("wrong\n"), "login").stderr, "UNAUTHENTICATED")
 	sh.fails("no login", "logout")
 	wantIn(t, sh.pipe(strings.NewReader(user.Token+"\n"), "login").stdout, "as Tester")
-	wantMode(t, filepath.Join(dir, loginsFile), 0o600)
+	wantPrivate(t, filepath.Join(dir, loginsFile))
 	sh.ok("status")
 	sh.fails("UNAUTHENTICATED", "status", "--url", "http://"+node.Peer().Address) // Which would take the token.
 	sh.ok("logout")

@@ -35,7 +35,7 @@ func TestAConnectedMachinesLife(t *testing.T) {
 	first := sh.start(nil, "connect", "--root=~", "--url", node.Origin, "--name", "desk")
 	machine := confirm(first, person)
 	wantIn(t, first.await("Connected to"), node.Origin+wire.MachinesPath, "Confirmed by Operator")
-	wantMode(t, filepath.Join(home, ".clark", machineFile), 0o600)
+	wantPrivate(t, filepath.Join(home, ".clark", machineFile))
 	if first.end(syscall.SIGINT).exit != 0 || machine.Name != "desk" {
 		t.Errorf("%+v ended with %+v", machine, first.wait())
 	}

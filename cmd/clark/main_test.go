@@ -141,8 +141,9 @@ func wantIn(t *testing.T, got string, wants ...string) {
 	}
 }
 
-func wantMode(t *testing.T, path string, want os.FileMode) {
+func wantPrivate(t *testing.T, path string) {
 	t.Helper()
+	const want os.FileMode = 0o600
 	if info, err := os.Stat(path); err != nil || info.Mode().Perm() != want {
 		t.Errorf("%s: got %v, %v; want the mode %v", path, info, err, want)
 	}

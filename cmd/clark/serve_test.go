@@ -47,7 +47,7 @@ func TestAServersLife(t *testing.T) {
 	sh = sh.with("CLARK_URL=http://" + address)
 	origin := "http://" + strings.Replace(address, "127.0.0.1", "localhost", 1)
 	wantIn(t, first.stdout.String(), origin+"/app/enroll/")
-	wantMode(t, filepath.Join(home, ".clark", "identity.json"), 0o600)
+	wantPrivate(t, filepath.Join(home, ".clark", "identity.json"))
 	id := strings.TrimSpace(sh.ok("new")) // With the operator's token.
 
 	sh.fails("another Clark is using the data directory", "serve", "--listen", "127.0.0.1:0")

@@ -20,7 +20,7 @@ func TestUpkeepOfAPrivateDatabase(t *testing.T) {
 	sh.fails("0 for ever", "admin", "retention", "--usage", "-1")
 	wantIn(t, sh.ok("admin", "retention", "prune", "--json"), `"audit": 0`)
 	wantIn(t, sh.ok("admin", "backup", backup), "secret key is not in the backup")
-	wantMode(t, backup, 0o600)
+	wantPrivate(t, backup)
 	sh.fails("exists", "admin", "backup", backup)
 	sh.fails("another Clark is using", "admin", "restore", backup)
 	sh.fails("stop them", "admin", "key", "rotate")

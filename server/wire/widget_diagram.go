@@ -7,10 +7,20 @@ type Diagram = View[DiagramProps, Selection, DiagramDrawing]
 
 // The layouts, directions and shapes of a diagram, and the directions of its edges.
 const (
-	LayoutLayered, LayoutTree                       = "layered", "tree"
-	TopToBottom, LeftToRight                        = "TB", "LR"
-	ShapeBox, ShapeRound, ShapeDiamond, ShapeCircle = "box", "round", "diamond", "circle"
-	EdgeForward, EdgeBoth, EdgeNone                 = "forward", "both", "none"
+	LayoutLayered = "layered"
+	LayoutTree    = "tree"
+
+	TopToBottom = "TB"
+	LeftToRight = "LR"
+
+	ShapeBox     = "box"
+	ShapeRound   = "round"
+	ShapeDiamond = "diamond"
+	ShapeCircle  = "circle"
+
+	EdgeForward = "forward"
+	EdgeBoth    = "both"
+	EdgeNone    = "none"
 )
 
 // DiagramProps describe a diagram.
@@ -80,7 +90,11 @@ type DiagramLink struct {
 }
 
 // How a node stands to another.
-const LeadsTo, ComesFrom, LinkedWith = "leads to", "comes from", "is linked with"
+const (
+	LeadsTo    = "leads to"
+	ComesFrom  = "comes from"
+	LinkedWith = "is linked with"
+)
 
 // Links returns the edges of each node, by its position.
 func (p DiagramProps) Links() [][]DiagramLink {

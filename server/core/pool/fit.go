@@ -18,7 +18,7 @@ const (
 
 // ContextBytes is about how much text the model can be sent.
 func (c *Choice) ContextBytes() int {
-	return int(cmp.Or(c.Settings.ContextTokens, defaultContextTokens)) * bytesPerToken
+	return cmp.Or(c.Settings.ContextTokens, defaultContextTokens) * bytesPerToken
 }
 
 // fit returns the end of a history that takes at most room bytes, or as close as

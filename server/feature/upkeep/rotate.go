@@ -57,7 +57,7 @@ func (s *Service) reseal(ctx context.Context, userID string, column vault.Column
 		Row    map[string]string
 	}
 	q, table, name := s.db.As(userID), pgx.Identifier{column.Table}.Sanitize(), pgx.Identifier{column.Name}.Sanitize()
-	rows, err := q.Query(ctx, fmt.Sprintf( //nolint:sqlclosecheck // CollectRows closes them.
+	rows, err := q.Query(ctx, fmt.Sprintf(
 		"SELECT %[2]s, (SELECT json_object_agg(key, value) FROM json_each_text(to_json(whole))) FROM %[1]s AS whole WHERE %[2]s IS NOT NULL", table, name))
 	if err != nil {
 		return 0, err

@@ -125,7 +125,7 @@ func (f *flowchart) statement() (err error) {
 			return errors.New("this end closes no subgraph, and end cannot be a node's id")
 		}
 		f.group = ""
-	case refusedKeywords[word] != "" && after != "" && strings.Contains(idCharacters+`"`, after[:1]):
+	case refusedKeywords[word] != "" && after != "" && strings.ContainsAny(after[:1], idCharacters+`"`):
 		return fmt.Errorf("%s %s, which is not supported: remove it", word, refusedKeywords[word])
 	default:
 		return f.chain()
