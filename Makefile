@@ -16,7 +16,7 @@ PEERS    := .tools/peers
 UNOPTIMISED := -N -l -dwarf=false
 QUICK_SDKS  := $(foreach sdk,github.com/openai github.com/anthropics,-gcflags='$(sdk)/...=$(UNOPTIMISED)')
 
-.PHONY: run build release test test-go test-live test-proxies peers lint lint-go lint-browser generate check-generated check-macos
+.PHONY: run build release test test-go test-live test-proxies peers lint lint-go lint-browser generate basemap check-generated check-macos
 
 run: build ## Serve, with flags from ARGS or the CLARK_ variables.
 	@.tools/install.sh run
@@ -67,6 +67,11 @@ generate: $(SQLC) $(TEMPL)
 	$(SQLC) generate --file db/sqlc.yaml
 	$(TEMPL) fmt -log-level warn views
 	$(TEMPL) generate -log-level warn -include-version=false -path views
+
+basemap: ## Write the land that maps are drawn over, from the pinned world-atlas package.
+	@.tools/install.sh npm
+	atlas=$$(mktemp -d) && trap 'rm -r "$$atlas"' EXIT && (cd "$$atlas" && tar xzf "$$(npm pack --silent world-atlas@2.0.2)") && \
+		go run ./server/feature/widget/internal/basemap "$$atlas/package" views/static/widgets/land.js
 
 check-generated: $(SQLC) $(TEMPL)
 	$(SQLC) diff --file db/sqlc.yaml

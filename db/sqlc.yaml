@@ -60,6 +60,10 @@ sql:
     gen: { go: { <<: *go, out: ../server/feature/upkeep/internal/store } }
 
   - <<: *package
+    queries: ../server/feature/tiles/queries.sql
+    gen: { go: { <<: *go, out: ../server/feature/tiles/internal/store } }
+
+  - <<: *package
     queries: ../server/feature/connector/queries.sql
     gen: { go: { <<: *go, out: ../server/feature/connector/internal/store } }
 

@@ -156,6 +156,12 @@ var accessCases = map[string]accessCase{
 	"downloadFile":      {access: "person"},
 	"uploadFile":        {access: "person"},
 
+	"getMapTiles":   {access: "read"},
+	"getMapTile":    {access: "read"},
+	"getTileKey":    {access: "read"},
+	"putTileKey":    {access: "person"},
+	"deleteTileKey": {access: "person"},
+
 	"listBuiltInTools":      {access: "read"},
 	"listConnectors":        {access: "person"},
 	"addConnector":          {access: "person", body: `{"name":"c","runnerId":"{runnerId}","command":"true"}`},
@@ -205,6 +211,7 @@ func belongings(a *actor) map[string]string {
 	table := a.show("table", args{"datasetRef": a.dataset(args{"a": 1})})
 	approval := a.approval(a.do(countedRisk))
 	return map[string]string{
+		"z": "0", "x": "0", "y": "0",
 		"key": "execution.mode", "invitationId": "inv_none", "secretName": "KEY", "action": wire.ActionMarkRead,
 		"controlId":      a.controlID(),
 		"userId":         a.user.UserID,

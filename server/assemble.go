@@ -23,6 +23,7 @@ import (
 	"clark/server/feature/inbox"
 	"clark/server/feature/operator"
 	"clark/server/feature/terminal"
+	"clark/server/feature/tiles"
 	"clark/server/feature/timeline"
 	"clark/server/feature/upkeep"
 	"clark/server/feature/widget"
@@ -86,7 +87,9 @@ func assemble(config Config, s *stores, messages *bus.Bus, origin string, stoppi
 	connectors := connector.New(connector.Config{
 		DB: s.db, Vault: s.vault, Guard: guard, Gate: effects, Notices: notices, Workspace: workspaces, Origin: origin, Version: Version(),
 	})
-	widgets := widget.New(widget.Config{DB: s.db, Chat: chats, Quotas: quotas})
+	preferences := prefs.New(s.db, policy.Key, notice.Key, prefs.TimeZone, tiles.Policy)
+	mapTiles := tiles.New(tiles.Config{DB: s.db, Bus: messages, Vault: s.vault, Guard: guard, Gate: effects, Prefs: preferences})
+	widgets := widget.New(widget.Config{DB: s.db, Chat: chats, Quotas: quotas, Tiles: mapTiles.StatusOf})
 	clark := agent.New(agent.Config{
 		DB: s.db, Runs: runs, Chat: chats, Pool: models, Quotas: quotas, Gate: effects, Notices: notices, Manual: handbook, Budget: config.Budget, Origin: origin,
 		Source: tools.Connectors(connectors),
@@ -94,14 +97,14 @@ func assemble(config Config, s *stores, messages *bus.Bus, origin string, stoppi
 			tools.Commands(actions), tools.Reading(actions), tools.Editing(actions),
 			[]agent.Tool{tools.SearchManual(handbook), tools.AskUserQuestion(effects), tools.StartTask()},
 			agent.OnDemand(agent.Toolset{Name: "terminal", Use: "open, type in or read an interactive terminal"}, tools.Terminals(terminals)...),
+			agent.OnDemand(agent.Toolset{Name: "tiles", Use: "turn map tiles on or off"}, tools.SetMapTiles(mapTiles)),
 			agent.OnDemand(agent.Toolset{Name: "app", Use: "open the inbox, settings or another screen for the person"}, tools.ControlApp(controls, origin)),
-			agent.OnDemand(agent.Toolset{Name: "widgets", Use: "show tables, charts, boards, forms and other views"}, tools.Widgets(widgets)...),
+			agent.OnDemand(agent.Toolset{Name: "widgets", Use: "show tables, charts, maps, boards, forms and other views"}, tools.Widgets(widgets)...),
 		),
 		Reminders: []agent.Reminder{tools.WidgetReminder(widgets)},
 	})
 	widgetActions := widget.NewActions(widgets, clark)
 	timelines := timeline.New(s.db, chats, clark, effects, runs, widgetActions)
-	preferences := prefs.New(s.db, policy.Key, notice.Key, prefs.TimeZone)
 	inboxes := inbox.New(inbox.Config{DB: s.db, Gate: effects, Notices: notices, Retry: timelines.Retry})
 	pushes := notice.NewPusher(notice.PushConfig{
 		DB: s.db, Vault: s.vault, Guard: guard, Log: config.Log, Origin: origin, Item: inboxes.Item,
@@ -120,6 +123,7 @@ func assemble(config Config, s *stores, messages *bus.Bus, origin string, stoppi
 		Workspace: workspaces, Agent: clark, Connectors: connectors,
 		Terminals: terminals,
 		Widgets:   widgets,
+		Tiles:     mapTiles,
 		Operator:  administration, Quotas: quotas,
 	})
 	mux := http.NewServeMux()
@@ -148,6 +152,7 @@ func assemble(config Config, s *stores, messages *bus.Bus, origin string, stoppi
 		Apps: apps, Downloads: web.Downloads{Dir: config.DownloadsDir, Gateway: gateway},
 		Inbox: inboxes, Agent: clark, Connectors: connectors,
 		Widgets:   widgets,
+		Tiles:     mapTiles,
 		Terminals: terminals,
 		Operator:  administration, Quotas: quotas, Upkeep: caretaker,
 	})

@@ -74,6 +74,7 @@ func TestTheKeyIsRotatedWhileANodeRuns(t *testing.T) {
 	servertest.Must[any](t, a.person, "PUT", "/secrets/FIRST", args{"value": "first value"})
 	servertest.Must[any](t, a.person, "POST", "/allowed-hosts", args{"host": "git.example.com", "gitToken": gitToken})
 	servertest.Must[any](t, a.person, "PUT", "/push/subscription", pushes.Subscription)
+	a.useTiles(servertest.NewTileServer(t), args{"header": "X-Key"})
 	remote := servertest.NewMCPServer(t, nil)
 	remote.Protect()
 	notes := a.addConnector(wire.ConnectorForm{Name: "notes", URL: remote.URL})
@@ -110,5 +111,6 @@ func TestTheKeyIsRotatedWhileANodeRuns(t *testing.T) {
 	wantText(t, ask(t, a.node.Client(a.user.Token), a.conversation, "after").Text(), "own model")
 	servertest.Must[any](t, a.person, "POST", "/push/test", nil)
 	pushes.Next()
+	a.wantTile("0/0/0")
 	a.turnOnAll(servertest.Must[wire.Connector](t, a.person, "POST", connectorPath(notes)+"/refresh", nil))
 }

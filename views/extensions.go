@@ -15,6 +15,7 @@ type Extended struct {
 	BuiltIn    []wire.ToolDescription
 	Runners    []wire.Runner
 	Secrets    []wire.Secret
+	Tiles      TileSettings
 }
 
 // ability says what a built-in tool does. One without a translation is known by its first sentence.

@@ -44,6 +44,8 @@ func widgetBody(at slot, raw wire.RawView) templ.Component {
 		return drawn(at, raw, timelineWidget)
 	case "calendar":
 		return drawn(at, raw, calendarWidget)
+	case "map":
+		return drawn(at, raw, mapWidget)
 	case "status":
 		return drawn(at, raw, statusWidget)
 	case "progress":
@@ -222,6 +224,8 @@ var widgetIcons = map[string]string{
 	"task":     "M5 5h14v14H5zM8.5 12l2.5 2.5 4.5-5",
 	"pin":      "M9 4h6l-.5 6 3 4h-11l3-4zM12 14v6",
 	"grip":     "M9 6v.1M15 6v.1M9 12v.1M15 12v.1M9 18v.1M15 18v.1",
+	"minus":    "M5 12h14",
+	"fit":      "M4 9V4h5M15 4h5v5M20 15v5h-5M9 20H4v-5",
 	"back":     "m15 6-6 6 6 6",
 	"neutral":  "M8 12h8",
 	"info":     "M12 11v6M12 7v.1",

@@ -45,6 +45,7 @@ export function followWidgets(versions) {
     widget.latest = versions[widget.dataset.instance ?? ""] ?? "";
     widget.catchUp();
   }
+  document.dispatchEvent(new Event("conversation-changed"));
 }
 
 customElements.define("clark-widget", WidgetElement);

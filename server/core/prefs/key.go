@@ -17,7 +17,7 @@ type Key[T any] struct {
 	Name string
 	// Default is a function, so that no two readers share a slice.
 	Default func() T
-	// Check says what is wrong with a value, in words for the person.
+	// Check says what is wrong with a value, in words for the person. It is never given a null.
 	Check func(T) error
 	// Guards is true of a setting that only the person may change.
 	Guards bool

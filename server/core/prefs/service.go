@@ -75,6 +75,15 @@ func (s *Service) Set(ctx context.Context, caller auth.Caller, in wire.SetPrefer
 	return wire.PreferenceChanged{Preference: preference}, err
 }
 
+// SetAllowed replaces a value for a run, even one that only the person may change. It is
+// for an operation that the gate has allowed. The person can undo it.
+func (s *Service) SetAllowed(ctx context.Context, userID, name string, value json.RawMessage) error {
+	var in wire.SetPreference
+	in.Key, in.Body.Value = name, value
+	_, err := s.Set(ctx, auth.Caller{UserID: userID, Kind: auth.Person}, in)
+	return err
+}
+
 var errNothingToUndo = errors.New("there is no change to take back")
 
 // Undo takes back a setting's last change that has not been taken back.
@@ -157,6 +166,9 @@ func (n named) present(row store.Preference) (wire.Preference, error) {
 // merge returns the whole, checked value that results from setting this name.
 func (n named) merge(stored, given json.RawMessage) (json.RawMessage, error) {
 	if given == nil || string(given) == "null" {
+		if unset, _ := n.complete(nil, false); given != nil && string(unset) == "null" {
+			return nil, nil // Its default.
+		}
 		return nil, errors.New("value must not be null")
 	}
 	if n.field == "" {

@@ -32,6 +32,7 @@ var catalogue = sync.OnceValue(func() kinds {
 		graph(),
 		timeline(),
 		calendar(),
+		geoMap(),
 		status(),
 		progress(),
 		details(),

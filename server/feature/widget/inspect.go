@@ -1,6 +1,7 @@
 package widget
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -25,10 +26,10 @@ func (s *Service) Get(ctx context.Context, caller auth.Caller, in wire.WidgetRef
 	if err != nil {
 		return wire.WidgetReading{}, err
 	}
-	return w.reading()
+	return s.reading(ctx, caller.UserID, w)
 }
 
-func (w instance) reading() (wire.WidgetReading, error) {
+func (s *Service) reading(ctx context.Context, userID string, w instance) (wire.WidgetReading, error) {
 	text, summary, err := w.kind.words(w.RawView)
 	if summary = shorten(summary, maxSummaryLength); w.Run.Outcome != "" {
 		summary += "\nIts last action: " + w.Run.Outcome + "."
@@ -36,7 +37,8 @@ func (w instance) reading() (wire.WidgetReading, error) {
 	if w.PinID != "" {
 		summary += "\nIt is pinned."
 	}
-	return wire.WidgetReading{WidgetInstance: w.WidgetInstance, TextAlternative: shorten(text, maxReadingLength), Summary: summary}, err
+	tiles, tilesErr := s.tilesNote(ctx, userID, w)
+	return wire.WidgetReading{WidgetInstance: w.WidgetInstance, TextAlternative: shorten(text, maxReadingLength), Summary: summary + tiles}, cmp.Or(err, tilesErr)
 }
 
 // Inspect tells a run of one widget in full, or with no id, of the latest and of the datasets.
@@ -79,7 +81,7 @@ func (s *Service) summaries(ctx context.Context, r run.Run, which store.RecentWi
 			if w.Run.TaskID == r.ID { // Or the model might wait for the very work that it is asked to do.
 				w.Run = wire.WidgetRun{}
 			}
-			if reading, err := w.reading(); err == nil {
+			if reading, err := s.reading(ctx, r.Caller.UserID, w); err == nil {
 				fmt.Fprintf(&out, "[%s %s] %s\n", w.row.Kind, w.InstanceID, reading.Summary)
 			}
 		}

@@ -32,6 +32,8 @@ type definition[P, S, D any] struct {
 	about
 	// tidy expands shorthand before the props meet their schema.
 	tidy func(props map[string]any)
+	// screen refuses before the schema does, where it has a better reason to give.
+	screen func(props map[string]any) error
 	// check refuses what the schema cannot, and fills in defaults and the host's own props.
 	// It runs outside any transaction.
 	check func(context.Context, *holdings, *P) error
@@ -140,6 +142,11 @@ func (d *defined[P, S, D]) isLight(name string) bool {
 func (d *defined[P, S, D]) accept(ctx context.Context, h *holdings, loose map[string]any) (json.RawMessage, error) {
 	if d.tidy != nil {
 		d.tidy(loose)
+	}
+	if d.screen != nil {
+		if err := d.screen(loose); err != nil {
+			return nil, err
+		}
 	}
 	var props P
 	err := d.props.read("props", loose, &props)

@@ -39,6 +39,8 @@ type Config struct {
 	DB     *db.DB
 	Chat   *chat.Service
 	Quotas *usage.Quotas
+	// Tiles says what a person's maps are drawn over.
+	Tiles func(ctx context.Context, userID string) (wire.MapTiles, error)
 }
 
 // Service holds widgets, their pins and their datasets.

@@ -28,6 +28,7 @@ import (
 	"clark/server/feature/inbox"
 	"clark/server/feature/operator"
 	"clark/server/feature/terminal"
+	"clark/server/feature/tiles"
 	"clark/server/feature/timeline"
 	"clark/server/feature/upkeep"
 	"clark/server/feature/widget"
@@ -63,6 +64,7 @@ type Config struct {
 	Workspace *workspace.Service
 	Terminals *terminal.Service
 	Widgets   *widget.Service
+	Tiles     *tiles.Service
 
 	Agent      *agent.Agent
 	Connectors *connector.Service
@@ -120,6 +122,7 @@ func New(config Config) *API {
 	a.workspaceRoutes()
 	a.connectorRoutes()
 	a.terminalRoutes()
+	a.tileRoutes()
 	a.widgetRoutes()
 	return a
 }

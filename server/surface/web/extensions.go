@@ -15,9 +15,10 @@ func (d *dashboard) extensions(ctx context.Context, v visit) (templ.Component, e
 	builtIn, builtInErr := d.Agent.BuiltIn(ctx, v.caller, wire.None{})
 	runners, runnersErr := d.Workspace.Runners(ctx, v.caller, wire.None{})
 	secrets, secretsErr := d.Workspace.Secrets(ctx, v.caller, wire.None{})
+	tiles, tilesErr := d.tileSettings(ctx, v)
 	return views.Extensions(v.page, views.Extended{
-		Connectors: connectors.Connectors, BuiltIn: builtIn.Tools, Runners: runners.Runners, Secrets: secrets.Secrets,
-	}), cmp.Or(connectorsErr, builtInErr, runnersErr, secretsErr)
+		Connectors: connectors.Connectors, BuiltIn: builtIn.Tools, Runners: runners.Runners, Secrets: secrets.Secrets, Tiles: tiles,
+	}), cmp.Or(connectorsErr, builtInErr, runnersErr, secretsErr, tilesErr)
 }
 
 func connectorCallback(_ context.Context, v visit) (templ.Component, error) {

@@ -31,6 +31,7 @@ import (
 	"clark/server/feature/inbox"
 	"clark/server/feature/operator"
 	"clark/server/feature/terminal"
+	"clark/server/feature/tiles"
 	"clark/server/feature/timeline"
 	"clark/server/feature/upkeep"
 	"clark/server/feature/widget"
@@ -67,6 +68,7 @@ type Config struct {
 	Workspace *workspace.Service
 	Terminals *terminal.Service
 	Widgets   *widget.Service
+	Tiles     *tiles.Service
 	Operator  *operator.Service
 	Upkeep    *upkeep.Service
 	Quotas    *usage.Quotas

@@ -34,6 +34,7 @@ var widgetTests = map[string]func(p *widgetPage){
 		p.reload()
 		p.see("[aria-selected=true][aria-expanded=false]", "Website")
 	},
+	"map": mapByKeyboard,
 	"board": func(p *widgetPage) {
 		p.showSample("board")
 		p.tabTo("Order tea")
