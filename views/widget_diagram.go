@@ -45,14 +45,14 @@ func diagramNodes(w wire.Diagram) []diagramNode {
 }
 
 func (n diagramNode) name(ctx context.Context, p wire.DiagramProps) string {
-	facts := []string{n.Label, t(ctx, "diagram.shape."+n.Shape)}
+	facts := []string{n.Label, t(ctx, "graph.shape."+n.Shape)}
 	if n.Group != "" {
-		facts = append(facts, t(ctx, "diagram.group", "Name", n.Group))
+		facts = append(facts, t(ctx, "graph.group", "Name", n.Group))
 	}
 	return strings.Join(append(facts, n.relations(ctx, p, wire.LeadsTo, wire.ComesFrom, wire.LinkedWith)...), "; ")
 }
 
-var relationKeys = map[string]string{wire.LeadsTo: "diagram.leadsTo", wire.ComesFrom: "diagram.comesFrom", wire.LinkedWith: "diagram.linkedWith"}
+var relationKeys = map[string]string{wire.LeadsTo: "graph.leadsTo", wire.ComesFrom: "graph.comesFrom", wire.LinkedWith: "graph.linkedWith"}
 
 func (n diagramNode) relations(ctx context.Context, p wire.DiagramProps, wanted ...string) (phrases []string) {
 	for _, relation := range wanted {

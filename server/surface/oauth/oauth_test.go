@@ -421,7 +421,9 @@ func TestEndingAnAppStopsItsWork(t *testing.T) {
 	answered := ask(bystander, "wait")
 	s.send(s.Enrol(s.EnrolURL).Client, "PUT /admin/users/"+s.user.UserID+"/suspension", "")
 	<-answered
-	s.want(bystander.Refresh(bystander.RefreshToken), "access_denied")
+	if got := bystander.Refresh(bystander.RefreshToken); got.Status != http.StatusForbidden || got.Code != "access_denied" {
+		t.Errorf("a refresh got %+v", got)
+	}
 	if got := s.call(bystander.AccessToken, "node_status", "{}"); got.status != http.StatusForbidden || !strings.Contains(got.body, string(wire.CodeSuspended)) {
 		t.Errorf("once suspended: %+v", got)
 	}
