@@ -110,78 +110,78 @@ func TestMapTiles(t *testing.T) {
 	t.Cleanup(func() { heard.wantNo(t, tileKeyMark) })
 	clearing := toolCall{"set_map_tiles", args{"action": "clear"}}
 
-	for name, test := range map[string]func(*testing.T, *actor, *servertest.TileServer){
-		"are off until the person chooses, and off again at once": func(t *testing.T, a *actor, provider *servertest.TileServer) {
+	for name, test := range map[string]func(*actor, *servertest.TileServer){
+		"are off until the person chooses, and off again at once": func(a *actor, provider *servertest.TileServer) {
 			a.wantTiles(wire.OfflineNoProvider)
 			a.wantNoTile("0/0/0", 404, wire.CodeTilesOff, "Settings")
-			wantRefusal(t, call(t, a.user.Client, "PUT", tilePolicyPath, args{"value": tilePolicy(provider.URL, nil)}), wire.CodePersonOnly)
-			wantRefusal(t, call(t, a.person, "PUT", tilePolicyPath, args{"value": tilePolicy("http://example.com", nil)}), wire.CodePreferenceInvalid, "https")
-			wantRefusal(t, call(t, a.person, "PUT", "/preferences/execution.policy", args{"value": nil}), wire.CodePreferenceInvalid, "null")
+			wantRefusal(a.t, call(a.t, a.user.Client, "PUT", tilePolicyPath, args{"value": tilePolicy(provider.URL, nil)}), wire.CodePersonOnly)
+			wantRefusal(a.t, call(a.t, a.person, "PUT", tilePolicyPath, args{"value": tilePolicy("http://example.com", nil)}), wire.CodePreferenceInvalid, "https")
+			wantRefusal(a.t, call(a.t, a.person, "PUT", "/preferences/execution.policy", args{"value": nil}), wire.CodePreferenceInvalid, "null")
 			a.useTiles(provider, nil)
 			a.wantTiles(provider.URL)
 			if a.wantTile("9/511/3"); !bytes.Equal(a.wantTile("9/511/3"), provider.Tile) || len(provider.Requests()) != 1 {
-				t.Errorf("one tile, asked for twice, took %d requests", len(provider.Requests()))
+				a.t.Errorf("one tile, asked for twice, took %d requests", len(provider.Requests()))
 			}
 			if sent := provider.Requests()[0]; sent.RequestURI != "/t/9/511/3.png?style=a" || sent.Header.Get("Cookie")+sent.Referer()+sent.Header.Get("X-Forwarded-For") != "" {
-				t.Errorf("the provider got %s %v", sent.RequestURI, sent.Header)
+				a.t.Errorf("the provider got %s %v", sent.RequestURI, sent.Header)
 			}
-			if off := servertest.Must[wire.PreferenceChanged](t, a.person, "PUT", tilePolicyPath, args{"value": nil}).Preference; !off.IsDefault {
-				t.Errorf("null leaves %+v", off)
+			if off := servertest.Must[wire.PreferenceChanged](a.t, a.person, "PUT", tilePolicyPath, args{"value": nil}).Preference; !off.IsDefault {
+				a.t.Errorf("null leaves %+v", off)
 			}
 			a.wantNoTile("9/511/3", 404, wire.CodeTilesOff, "")
-			wantRefusal(t, call(t, a.user.Client, "POST", tilePolicyPath+"/undo", nil), wire.CodePersonOnly)
-			servertest.Must[any](t, a.person, "POST", tilePolicyPath+"/undo", nil)
+			wantRefusal(a.t, call(a.t, a.user.Client, "POST", tilePolicyPath+"/undo", nil), wire.CodePersonOnly)
+			servertest.Must[any](a.t, a.person, "POST", tilePolicyPath+"/undo", nil)
 			a.wantTiles(provider.URL)
 		},
-		"nobody shares a policy, a key or a cached tile": func(t *testing.T, a *actor, provider *servertest.TileServer) {
+		"nobody shares a policy, a key or a cached tile": func(a *actor, provider *servertest.TileServer) {
 			a.useTiles(provider, args{"header": "X-Key"})
 			a.wantTile("0/0/0")
-			stranger := first.apart(t)
+			stranger := first.apart(a.t)
 			stranger.wantTiles(wire.OfflineNoProvider)
-			servertest.Must[any](t, stranger.person, "PUT", tilePolicyPath, args{"value": tilePolicy(provider.URL, args{"header": "X-Key"})})
+			servertest.Must[any](a.t, stranger.person, "PUT", tilePolicyPath, args{"value": tilePolicy(provider.URL, args{"header": "X-Key"})})
 			stranger.wantNoTile("0/0/0", 503, wire.CodeTileKeyUnavailable, wire.OfflineKeyUnavailable)
 			stranger.useTiles(provider, nil)
 			if stranger.wantTile("0/0/0"); len(provider.Requests()) != 2 || provider.Requests()[1].Header.Get("X-Key") != "" {
-				t.Error("a stranger got the tile or the key of another")
+				a.t.Error("a stranger got the tile or the key of another")
 			}
 		},
-		"a key reaches only its own origin": func(t *testing.T, a *actor, provider *servertest.TileServer) {
+		"a key reaches only its own origin": func(a *actor, provider *servertest.TileServer) {
 			a.useTiles(provider, args{"header": "X-Key"})
 			a.wantTile("1/0/0")
 			a.useTiles(provider, args{"query": "key"})
 			a.wantTile("1/0/1")
 			if sent := provider.Requests(); sent[0].Header.Get("X-Key") != tileKey || sent[0].URL.RawQuery != "style=a" || sent[1].URL.RawQuery != "style=a&key="+url.QueryEscape(tileKey) {
-				t.Errorf("the provider got %v, and then %v", sent[0], sent[1])
+				a.t.Errorf("the provider got %v, and then %v", sent[0], sent[1])
 			}
 
-			elsewhere := servertest.NewTileServer(t)
+			elsewhere := servertest.NewTileServer(a.t)
 			provider.Answer(func(w http.ResponseWriter, r *http.Request) {
 				http.Redirect(w, r, elsewhere.URL+r.RequestURI, http.StatusTemporaryRedirect)
 			})
 			a.wantNoTile("1/1/1", 502, wire.CodeTileRefused, "redirected")
 			a.setPolicy(args{"mode": "autonomous"})
-			wantText(t, a.result(settingTiles(elsewhere.URL)), wire.OfflineKeyOriginMismatch)
+			wantText(a.t, a.result(settingTiles(elsewhere.URL)), wire.OfflineKeyOriginMismatch)
 			a.wantTiles(wire.OfflineKeyOriginMismatch)
 			a.wantNoTile("1/0/1", 503, wire.CodeTileKeyUnavailable, wire.OfflineKeyOriginMismatch)
 
 			// Not even a change in the database moves it.
-			if _, err := dbtest.Superuser(t, a.node.Config.DatabaseURL).Exec(t.Context(), "UPDATE tile_keys SET origin = $1 WHERE user_id = $2", elsewhere.URL, a.user.UserID); err != nil {
-				t.Fatal(err)
+			if _, err := dbtest.Superuser(a.t, a.node.Config.DatabaseURL).Exec(a.t.Context(), "UPDATE tile_keys SET origin = $1 WHERE user_id = $2", elsewhere.URL, a.user.UserID); err != nil {
+				a.t.Fatal(err)
 			}
 			a.wantNoTile("1/0/1", 503, wire.CodeTileKeyUnavailable, wire.OfflineKeyUnavailable)
 			if sent := elsewhere.Requests(); len(sent) > 0 {
-				t.Errorf("another origin got %v", sent[0])
+				a.t.Errorf("another origin got %v", sent[0])
 			}
 			for _, want := range []bool{true, false} {
-				if got := servertest.Must[wire.TileKeyRemoved](t, a.person, "DELETE", "/map-tiles/key", nil).Removed; got != want {
-					t.Errorf("removed = %v, want %v", got, want)
+				if got := servertest.Must[wire.TileKeyRemoved](a.t, a.person, "DELETE", "/map-tiles/key", nil).Removed; got != want {
+					a.t.Errorf("removed = %v, want %v", got, want)
 				}
 			}
-			if key := servertest.Must[wire.TileKeyStatus](t, a.person, "GET", "/map-tiles/key", nil).Key; key != nil {
-				t.Errorf("a key for %s is left", key.Origin)
+			if key := servertest.Must[wire.TileKeyStatus](a.t, a.person, "GET", "/map-tiles/key", nil).Key; key != nil {
+				a.t.Errorf("a key for %s is left", key.Origin)
 			}
 		},
-		"no page, error or model gets a key": func(t *testing.T, a *actor, provider *servertest.TileServer) {
+		"no page, error or model gets a key": func(a *actor, provider *servertest.TileServer) {
 			a.useTiles(provider, args{"query": "key"})
 			echo := func(status int, start []byte) http.HandlerFunc {
 				return func(w http.ResponseWriter, r *http.Request) {
@@ -201,33 +201,33 @@ func TestMapTiles(t *testing.T) {
 				{"origin": provider.URL, "value": tileKey + "\r\nX: y"}, {"origin": provider.URL, "value": strings.Repeat(tileKey, 400)},
 				{"origin": provider.URL + "/?key=" + tileKey, "value": tileKey}, {"value": tileKey},
 			} {
-				if err := call(t, a.person, "PUT", "/map-tiles/key", body); wire.CodeOf(err) != wire.CodeInvalid || strings.Contains(err.Error(), tileKeyMark) {
-					t.Errorf("a faulty key gets %v", err)
+				if err := call(a.t, a.person, "PUT", "/map-tiles/key", body); wire.CodeOf(err) != wire.CodeInvalid || strings.Contains(err.Error(), tileKeyMark) {
+					a.t.Errorf("a faulty key gets %v", err)
 				}
 			}
 
 			w := a.show("map", args{"features": []args{pointNamed("a")}})
 			w.act("map.select", args{"selectedId": "a"})
-			wantText(t, a.result(toolCall{"inspect_ui", args{}}), "Map tiles: from "+provider.URL)
+			wantText(a.t, a.result(toolCall{"inspect_ui", args{}}), "Map tiles: from "+provider.URL)
 			for path, want := range map[string]string{
 				"/map-tiles": "© Example", "/map-tiles/key": provider.URL, "/preferences": wire.TileSecret, w.path(): provider.URL,
 				wire.ExtensionsPath: "A key is saved for", "/app/c/" + a.conversation: "clark-map",
 			} {
 				_, body := a.getKeyless(path) //nolint:bodyclose // It is closed.
-				wantText(t, string(body), want)
+				wantText(a.t, string(body), want)
 			}
 			a.result(clearing)
-			wantText(t, w.read().Summary, "offline basemap (no-provider)")
+			wantText(a.t, w.read().Summary, "offline basemap (no-provider)")
 			composed := a.show("overview", args{"layout": args{"kind": "widget", "widget": "canvas.map@1", "props": args{"features": []args{}}}})
-			wantText(t, composed.Summary, "offline basemap (no-provider)")
+			wantText(a.t, composed.Summary, "offline basemap (no-provider)")
 		},
-		"only a small PNG or WebP on the grid is served": func(t *testing.T, a *actor, provider *servertest.TileServer) {
+		"only a small PNG or WebP on the grid is served": func(a *actor, provider *servertest.TileServer) {
 			a.useTiles(provider, nil)
 			for _, square := range []string{"10/0/0", "1/2/0", "1/0/2", "1/-1/0", "1/0.5/0", "z/0/0", "99999999999999999999/0/0"} {
 				a.wantNoTile(square, 400, wire.CodeTileOutOfBounds, "0 to 9")
 			}
 			if len(provider.Requests()) > 0 {
-				t.Error("the provider was asked for a tile off the grid")
+				a.t.Error("the provider was asked for a tile off the grid")
 			}
 			answer := func(mediaType string, content []byte) {
 				provider.Answer(func(w http.ResponseWriter, _ *http.Request) {
@@ -253,41 +253,41 @@ func TestMapTiles(t *testing.T) {
 			answer("Image/WebP; q=1", []byte("RIFF\x1a\x00\x00\x00WEBPVP8L\x0d\x00\x00\x00\x2f\x00\x00\x00\x10\x07\x10\x11\x11\x88\x88\xfe\x07\x00"))
 			a.wantTile("1/0/0")
 		},
-		"the provider is asked at a limited rate": func(t *testing.T, a *actor, provider *servertest.TileServer) {
+		"the provider is asked at a limited rate": func(a *actor, provider *servertest.TileServer) {
 			a.useTiles(provider, nil)
 			for x := range 500 {
 				if response, body := a.getKeyless(fmt.Sprintf("/map-tiles/9/%d/1", x)); response.StatusCode != http.StatusOK { //nolint:bodyclose // It is closed.
 					if x < 48 || response.Header.Get("Retry-After") == "" {
-						t.Errorf("tile %d was refused with %v", x, response.Header)
+						a.t.Errorf("tile %d was refused with %v", x, response.Header)
 					}
-					wantText(t, string(body), string(wire.CodeTilesRateLimited), "12 a second")
+					wantText(a.t, string(body), string(wire.CodeTilesRateLimited), "12 a second")
 					a.wantTile("9/0/1") // What is cached costs the provider nothing.
 					return
 				}
 			}
-			t.Error("500 tiles were all served")
+			a.t.Error("500 tiles were all served")
 		},
-		"Clark changes the policy as the mode allows": func(t *testing.T, a *actor, provider *servertest.TileServer) {
+		"Clark changes the policy as the mode allows": func(a *actor, provider *servertest.TileServer) {
 			setting := settingTiles(provider.URL)
 			delete(setting.Args, "keyQuery")
-			wantText(t, a.result(settingTiles("http://example.com")), "nothing was changed", "https")
+			wantText(a.t, a.result(settingTiles("http://example.com")), "nothing was changed", "https")
 
 			card := a.approval(a.do(setting)) // Guarded.
 			if card.Operation.URL != provider.URL+"/{z}/{x}/{y}.png" || len(card.Offers) > 0 {
-				t.Errorf("the card shows %+v, and offers %v", card.Operation, card.Offers)
+				a.t.Errorf("the card shows %+v, and offers %v", card.Operation, card.Offers)
 			}
 			a.wantTiles(wire.OfflineNoProvider)
 			a.decide(card, granting(card))
 			a.wantTiles(provider.URL)
-			wantText(t, a.result(clearing), "tiles are off")
+			wantText(a.t, a.result(clearing), "tiles are off")
 			a.wantTiles(wire.OfflineNoProvider)
 
 			a.setPolicy(args{"mode": "autonomous"})
-			wantText(t, a.result(setting, setting), "can undo")
+			wantText(a.t, a.result(setting, setting), "can undo")
 			a.wantTiles(provider.URL)
-			servertest.Must[any](t, a.person, "POST", tilePolicyPath+"/undo", nil)
+			servertest.Must[any](a.t, a.person, "POST", tilePolicyPath+"/undo", nil)
 			a.wantTiles(wire.OfflineNoProvider)
-			a.approval(ask(t, a.user.Client, servertest.NewConversation(t, a.user.Client), plan(setting))) // A token's turn still asks.
+			a.approval(ask(a.t, a.user.Client, servertest.NewConversation(a.t, a.user.Client), plan(setting))) // A token's turn still asks.
 
 			a.setPolicy(args{"mode": "ask"})
 			for _, change := range []toolCall{setting, clearing} {
@@ -301,11 +301,11 @@ func TestMapTiles(t *testing.T) {
 			a.useTiles(provider, nil)
 			a.setPolicy(args{"mode": "autonomous", "prohibition": "all"})
 			for _, change := range []toolCall{settingTiles("https://tiles.example.com"), clearing} {
-				wantText(t, a.result(change), "deny everything")
+				wantText(a.t, a.result(change), "deny everything")
 			}
 			a.wantTiles(provider.URL)
 		},
-		"the largest map leaves later turns working, and its names whole": func(t *testing.T, a *actor, _ *servertest.TileServer) {
+		"the largest map leaves later turns working, and its names whole": func(a *actor, _ *servertest.TileServer) {
 			features := []args{pointNamed("今週"), pointNamed("先週")}
 			for i := range 198 {
 				line := slices.Repeat([][]float64{{179.123456, float64(i % 80)}}, 25)
@@ -313,16 +313,16 @@ func TestMapTiles(t *testing.T) {
 			}
 			w := a.show("map", args{"features": features})
 			w.act("map.select", args{"selectedId": "先週"})
-			if wantText(t, w.Summary, "Features: 200", "Selected: 先週 (id 先週)"); len(w.Summary) > 400 {
-				t.Errorf("each later turn is told %d bytes of it", len(w.Summary))
+			if wantText(a.t, w.Summary, "Features: 200", "Selected: 先週 (id 先週)"); len(w.Summary) > 400 {
+				a.t.Errorf("each later turn is told %d bytes of it", len(w.Summary))
 			}
-			wantText(t, w.TextAlternative, "- 今週: point", "- 先週: point", "- Đường: line")
-			wantText(t, a.ended(ask(t, a.person, a.conversation, "hi")), "You said: ", "Selected: 先週")
+			wantText(a.t, w.TextAlternative, "- 今週: point", "- 先週: point", "- Đường: line")
+			wantText(a.t, a.ended(ask(a.t, a.person, a.conversation, "hi")), "You said: ", "Selected: 先週")
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			test(t, first.neighbour(t), servertest.NewTileServer(t))
+			test(first.neighbour(t), servertest.NewTileServer(t))
 		})
 	}
 }

@@ -58,8 +58,13 @@ func (p *widgetPage) mapWidget() wire.WidgetInstance {
 	return servertest.Must[wire.Timeline](p.t, p.rig.person.Client, "GET", "/conversations/"+p.conversation+"/timeline", nil).Instances[0]
 }
 
-func centreOf(selector string) string {
-	return script(`((box) => [box.x + box.width / 2, box.y + box.height / 2])(document.querySelector(%s).getBoundingClientRect())`, selector)
+const centreScript = `((box) => [box.x + box.width / 2, box.y + box.height / 2])(document.querySelector(%s).getBoundingClientRect())`
+
+func centreOf(selector string) string { return script(centreScript, selector) }
+
+func (p *tab) middleOfMap() [2]float64 {
+	p.t.Helper()
+	return evaluate[[2]float64](p, centreScript, ".map-picture")
 }
 
 func TestMapsOnThePage(t *testing.T) {
@@ -124,7 +129,7 @@ func TestMapsOnThePage(t *testing.T) {
 		other := p.another()
 		other.open(evaluate[string](p.tab, "location.href"))
 		other.see(".drawn", "")
-		at, held := evaluate[[2]float64](p.tab, centreOf(".map-picture")), chromedp.ButtonLeft
+		at, held := p.middleOfMap(), chromedp.ButtonLeft
 		p.do(chromedp.MouseEvent("mousePressed", at[0], at[1], held), chromedp.MouseEvent("mouseMoved", at[0]+90, at[1], held), chromedp.MouseEvent("mouseReleased", at[0]+90, at[1], held))
 		for _, page := range []*tab{p.tab, other} {
 			page.until(`Math.abs(` + centreOf(".map-mark circle") + `[0] - ` + centreOf(".map-picture") + `[0] - 90) < 1`)
@@ -134,7 +139,7 @@ func TestMapsOnThePage(t *testing.T) {
 		}
 
 		call(other, emulation.SetTouchEmulationEnabled, emulation.SetTouchEmulationEnabledParams{Enabled: true})
-		at = evaluate[[2]float64](other, centreOf(".map-picture"))
+		at = other.middleOfMap()
 		touch := func(downs ...float64) {
 			event := input.DispatchTouchEventParams{Type: "touchStart"}
 			for _, down := range downs {

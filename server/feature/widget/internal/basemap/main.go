@@ -47,6 +47,7 @@ func main() {
 	}
 }
 
+//nolint:gosec // The paths are the developer's own arguments.
 func generate(folder, output string) error {
 	source, err := os.ReadFile(filepath.Join(folder, sourceName))
 	if err != nil {
