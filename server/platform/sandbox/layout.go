@@ -50,12 +50,16 @@ func Shell() string {
 	return "/bin/sh"
 }
 
-// layout returns the arguments of bubblewrap that all sandboxes share.
-func layout(limits Limits, hide []string) []string {
-	args := []string{
+func isolation() []string {
+	return []string{
 		"--unshare-all", "--unshare-user", "--disable-userns", "--cap-drop", "ALL", "--die-with-parent",
 		"--uid", "1000", "--gid", "1000", "--hostname", "sandbox",
 	}
+}
+
+// layout returns the arguments of bubblewrap that all workspaces' sandboxes share.
+func layout(limits Limits, hide []string) []string {
+	args := isolation()
 	var visible []string
 	for _, pattern := range systemPaths {
 		paths, _ := filepath.Glob(pattern) // The patterns are well formed.
