@@ -70,3 +70,7 @@ sql:
   - <<: *package
     queries: ../server/feature/widget/queries.sql
     gen: { go: { <<: *go, out: ../server/feature/widget/internal/store } }
+
+  - <<: *package
+    queries: ../server/core/artifact/queries.sql
+    gen: { go: { <<: *go, out: ../server/core/artifact/internal/store } }

@@ -7,6 +7,7 @@ import (
 	"clark/auth"
 	"clark/docs"
 	"clark/server/core/agent"
+	"clark/server/core/artifact"
 	"clark/server/core/chat"
 	"clark/server/core/gate"
 	"clark/server/core/manual"
@@ -89,7 +90,12 @@ func assemble(config Config, s *stores, messages *bus.Bus, origin string, stoppi
 	})
 	preferences := prefs.New(s.db, policy.Key, notice.Key, prefs.TimeZone, tiles.Policy)
 	mapTiles := tiles.New(tiles.Config{DB: s.db, Bus: messages, Vault: s.vault, Guard: guard, Gate: effects, Prefs: preferences})
-	widgets := widget.New(widget.Config{DB: s.db, Chat: chats, Quotas: quotas, Tiles: mapTiles.StatusOf})
+	mediaOrigins, err := artifact.ParseOrigins(config.MediaOrigins)
+	if err != nil {
+		config.Log.Warn("the list of media origins is ignored, so no audio is fetched", "reason", err)
+	}
+	artifacts := artifact.New(artifact.Config{DB: s.db, Chat: chats, Quotas: quotas, MediaOrigins: mediaOrigins})
+	widgets := widget.New(widget.Config{DB: s.db, Chat: chats, Quotas: quotas, Artifacts: artifacts, Tiles: mapTiles.StatusOf})
 	clark := agent.New(agent.Config{
 		DB: s.db, Runs: runs, Chat: chats, Pool: models, Quotas: quotas, Gate: effects, Notices: notices, Manual: handbook, Budget: config.Budget, Origin: origin,
 		Source: tools.Connectors(connectors),
@@ -100,7 +106,9 @@ func assemble(config Config, s *stores, messages *bus.Bus, origin string, stoppi
 			agent.OnDemand(agent.Toolset{Name: "tiles", Use: "turn map tiles on or off"}, tools.SetMapTiles(mapTiles)),
 			agent.OnDemand(agent.Toolset{Name: "app", Use: "open the inbox, settings or another screen for the person"}, tools.ControlApp(controls, origin)),
 			agent.OnDemand(agent.Toolset{Name: "widgets", Use: "show tables, charts, maps, boards, forms and other views"}, tools.Widgets(widgets)...),
+			agent.OnDemand(agent.Toolset{Name: "artifacts", Use: "read attachments, PDF or Office files; give the person a file"}, tools.Artifacts(artifacts, actions, widgets)...),
 		),
+		Artifacts: artifacts,
 		Reminders: []agent.Reminder{tools.WidgetReminder(widgets)},
 	})
 	widgetActions := widget.NewActions(widgets, clark)
@@ -124,6 +132,7 @@ func assemble(config Config, s *stores, messages *bus.Bus, origin string, stoppi
 		Terminals: terminals,
 		Widgets:   widgets,
 		Tiles:     mapTiles,
+		Artifacts: artifacts,
 		Operator:  administration, Quotas: quotas,
 	})
 	mux := http.NewServeMux()
@@ -153,6 +162,7 @@ func assemble(config Config, s *stores, messages *bus.Bus, origin string, stoppi
 		Inbox: inboxes, Agent: clark, Connectors: connectors,
 		Widgets:   widgets,
 		Tiles:     mapTiles,
+		Artifacts: artifacts,
 		Terminals: terminals,
 		Operator:  administration, Quotas: quotas, Upkeep: caretaker,
 	})

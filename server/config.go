@@ -49,6 +49,8 @@ type Config struct {
 	Limits wire.Limits
 	// AllowPrivate opens private ranges to addresses that people name.
 	AllowPrivate []netip.Prefix
+	// MediaOrigins is a comma-separated list of the https origins that audio may be fetched from.
+	MediaOrigins string
 	// TrustedProxies may report a client's address in X-Forwarded-For.
 	TrustedProxies []netip.Prefix
 	// Drain is how long a stopping node lets replies finish before it hands them over.

@@ -22,7 +22,7 @@ type LibraryEntry struct {
 	Sample wire.WidgetInstance
 }
 
-var widgetFamilies = []string{"data", "chart", "structure", "content", "control", "layout"}
+var widgetFamilies = []string{"data", "chart", "structure", "content", "media", "control", "layout"}
 
 // LibraryFinds reports whether a query finds the entry of that name, in the reader's language or by its id.
 func LibraryFinds(ctx context.Context, query, name string) bool {

@@ -165,7 +165,7 @@ func document(page Page, title string, modules ...string) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		for _, sheet := range []string{"tokens.css", "base.css", "shell.css", "prose.css", "chat.css", "pages.css", "cards.css", "inbox.css", "lists.css", "extensions.css", "usage.css"} {
+		for _, sheet := range []string{"tokens.css", "base.css", "shell.css", "prose.css", "chat.css", "pages.css", "cards.css", "inbox.css", "lists.css", "extensions.css", "usage.css", "attachments.css"} {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 13, "<link rel=\"stylesheet\" href=\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

@@ -49,6 +49,7 @@ type link struct {
 
 var sidebarLinks = []link{
 	{path: RunsPath, label: "runs.title", icon: "pulse"},
+	{path: ArtifactsPath, label: "artifacts.title", icon: "clip"},
 	{path: FilesPath, label: "files.title", icon: "folder"},
 	{path: AuditPath, label: "audit.title", icon: "shield"},
 	{path: SettingsPath, label: "shell.settings", icon: "settings"},
@@ -109,6 +110,7 @@ var icons = map[string]string{
 	"book":     "M12 6c-2-1.5-5-2-8-2v14c3 0 6 .5 8 2 2-1.5 5-2 8-2V4c-3 0-6 .5-8 2v14",
 	"check":    "m5 12.5 4.5 4.5L19 7",
 	"chevron":  "m9 6 6 6-6 6",
+	"clip":     "m19.5 11.5-7.3 7.3a4.6 4.6 0 0 1-6.5-6.5l7.8-7.8a3.1 3.1 0 0 1 4.4 4.4l-7.7 7.7a1.55 1.55 0 0 1-2.2-2.2l7-7",
 	"close":    "M6 6l12 12M18 6 6 18",
 	"copy":     "M9 9h11v11H9zM15 5V4H4v11h1",
 	"device":   "M7 3h10v18H7zM11 18h2",

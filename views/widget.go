@@ -56,6 +56,20 @@ func widgetBody(at slot, raw wire.RawView) templ.Component {
 		return drawn(at, raw, codeWidget)
 	case "diff":
 		return drawn(at, raw, diffWidget)
+	case "file":
+		return drawn(at, raw, fileWidget)
+	case "image":
+		return drawn(at, raw, imageWidget)
+	case "gallery":
+		return drawn(at, raw, galleryWidget)
+	case "carousel":
+		return drawn(at, raw, carouselWidget)
+	case "video":
+		return drawn(at, raw, videoWidget)
+	case "audio":
+		return drawn(at, raw, audioWidget)
+	case "document":
+		return drawn(at, raw, documentWidget)
 	case "form":
 		return drawn(at, raw, formWidget)
 	case "choice":

@@ -19,8 +19,14 @@ import (
 const stopTimeout = 10 * time.Second
 
 func (r *remote) askCommand() *cobra.Command {
-	var conversationID string
+	var (
+		conversationID string
+		files          []string
+	)
 	cmd := r.command("ask [TEXT...] [-]", "Ask Clark, and stream the reply", cobra.ArbitraryArgs, func(cmd *cobra.Command, c *client.Client, args []string) error {
+		if err := checkFiles(files); err != nil {
+			return err
+		}
 		text, err := readMessage(cmd, args)
 		if err != nil {
 			return err
@@ -33,12 +39,22 @@ func (r *remote) askCommand() *cobra.Command {
 			conversationID = conversation.ConversationID
 			cmd.PrintErrln("conversation", oneLine(conversationID))
 		}
-		return r.ask(cmd, c, client.Message(conversationID, text))
+		message := client.Message(conversationID, text)
+		for _, path := range files {
+			id, err := attachFile(cmd, c, conversationID, path)
+			if err != nil {
+				return err
+			}
+			message.Body.AttachmentIDs = append(message.Body.AttachmentIDs, id)
+		}
+		return r.ask(cmd, c, message)
 	})
 	cmd.Example = `  clark ask "What can you do?"
   git diff | clark ask "Review this"
+  clark ask --file sales.xlsx "Which month was best?"
   clark ask -c CONVERSATION_ID "And in French?"`
 	cmd.Flags().StringVarP(&conversationID, "conversation", "c", "", "go on in the conversation with this `ID`")
+	cmd.Flags().StringArrayVarP(&files, "file", "f", nil, "attach the file at this `PATH`; give it once for each")
 	return cmd
 }
 
@@ -156,6 +172,8 @@ func (p *replyPrinter) finish(reply wire.Reply) {
 				for _, field := range block.Fields {
 					p.note("  " + field.Label + ": " + field.Value)
 				}
+			} else if block.Attachment != nil {
+				p.note(block.Text() + " /artifacts/" + block.Attachment.AttachmentID + "/content")
 			} else if block.Open() || block.Type == wire.BlockTask {
 				p.note(block.Text())
 			} else if text := block.Text(); (!streamed || block.Type == wire.BlockSurface) && text != "" && block.Type != wire.BlockTool {

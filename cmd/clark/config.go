@@ -37,6 +37,7 @@ func newServerFlags() *serverFlags {
 	set.StringVar(&c.RedisURL, "redis-url", "", "`URL` of the Redis that several nodes share")
 	set.Var((*prefixes)(&c.AllowPrivate), "allow-private", "private ranges that addresses named by people may reach")
 	set.Var((*prefixes)(&c.TrustedProxies), "trusted-proxies", "proxies whose X-Forwarded-For is believed")
+	set.StringVar(&c.MediaOrigins, "media-origins", "", "bare https `ORIGINS`, with commas, from which audio may be fetched (default none)")
 	set.IntVar(&c.Budget.Steps, "turn-steps", budget.Steps, "calls to the model that one turn may make")
 	set.Int64Var(&c.Budget.Tokens, "turn-tokens", budget.Tokens, "tokens that one turn may use")
 	set.Float64Var(&c.Budget.Cost, "turn-cost", budget.Cost, "US `dollars` that one turn may cost")
@@ -75,6 +76,7 @@ func (f *serverFlags) resolve() (_ server.Config, err error) {
 		return server.Config{}, wire.Invalid("--drain must not be negative")
 	}
 	config.SecretKey, config.Progress = os.Getenv("CLARK_SECRET_KEY"), os.Stderr
+	config.MediaOrigins = cmp.Or(config.MediaOrigins, os.Getenv("CC_MEDIA_ORIGINS"))
 	config.OldSecretKey = os.Getenv("CLARK_SECRET_KEY_OLD")
 	config.DataDir, err = dataDir(config.DataDir)
 	return config, err

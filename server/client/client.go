@@ -30,6 +30,8 @@ type Request struct {
 	Path   string // With its query, if any.
 	Header http.Header
 	Body   any // Sent as JSON unless nil. A json.RawMessage is sent as it is.
+	// Content is streamed in the place of a Body.
+	Content io.Reader
 }
 
 // Send makes a request and returns the response whatever its status. The caller
@@ -46,7 +48,7 @@ func (c *Client) Send(ctx context.Context, r Request) (*http.Response, error) {
 	if !strings.HasPrefix(r.Path, "/") {
 		return nil, wire.Invalid("the path must start with /")
 	}
-	request, err := http.NewRequestWithContext(ctx, r.Method, strings.TrimRight(c.URL, "/")+r.Path, bytes.NewReader(body))
+	request, err := http.NewRequestWithContext(ctx, r.Method, strings.TrimRight(c.URL, "/")+r.Path, cmp.Or[io.Reader](r.Content, bytes.NewReader(body)))
 	if err != nil {
 		return nil, err
 	}

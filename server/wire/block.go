@@ -20,6 +20,7 @@ const (
 	BlockApproval   BlockType = "approval-card"
 	BlockQuestion   BlockType = "question-card"
 	BlockEffect     BlockType = "effect-card" // An effect whose outcome is unknown.
+	BlockAttachment BlockType = "attachment"
 	BlockTask       BlockType = "task-card"
 	BlockTerminal   BlockType = "terminal-session-card"
 	BlockSurface    BlockType = "surface" // A widget.
@@ -57,7 +58,7 @@ const (
 
 // Block is one part of a message.
 type Block struct {
-	Type BlockType `json:"type" doc:"text, reasoning, tool-activity, system-card, approval-card, question-card, effect-card, task-card, terminal-session-card or surface"`
+	Type BlockType `json:"type" doc:"text, reasoning, tool-activity, attachment, system-card, approval-card, question-card, effect-card, task-card, terminal-session-card or surface"`
 
 	// Text and reasoning.
 	Format    string `json:"format,omitempty" doc:"plain or markdown"`
@@ -74,6 +75,8 @@ type Block struct {
 	OutputBytes int64 `json:"outputBytes,omitempty"`
 	// Control is what a running call asks of the app.
 	Control *IntentDecision `json:"control,omitempty"`
+
+	Attachment *AttachmentRef `json:"attachment,omitempty"`
 
 	// Cards, which the host writes and a model never does.
 	Owner       string    `json:"owner,omitempty"`
@@ -160,6 +163,8 @@ func (b Block) Text() string {
 		return ""
 	case BlockTool:
 		return fmt.Sprintf("[tool %s — %s]", strings.TrimSuffix(b.Name+": "+b.Label, ": "), b.Status)
+	case BlockAttachment:
+		return "[attachment " + b.Attachment.Filename + "]"
 	case BlockApproval:
 		text := fmt.Sprintf("[approval %s] %s\n", b.ApprovalID, b.OperationDescription)
 		if b.Decision == ApprovalPending {

@@ -58,6 +58,10 @@ type Deletion struct {
 	ConversationID string          `json:"conversationId"`
 	ReadBack       string          `json:"readBack,omitempty"`
 	Decision       *IntentDecision `json:"decision,omitempty"`
+	// The files that go with the conversation.
+	Attachments  int64 `json:"attachments"`
+	Artifacts    int64 `json:"artifacts"`
+	PendingFiles int64 `json:"pendingFiles" doc:"Those that were still being written."`
 }
 
 // Pending reports that the deletion still waits for a confirmation.

@@ -71,9 +71,20 @@ func (m Message) Text() string {
 	return strings.Join(lines, "\n")
 }
 
+// Again returns a person's message as it was sent.
+func (m Message) Again() (again NewMessage) {
+	for _, block := range m.Blocks {
+		if block.Attachment != nil {
+			again.AttachmentIDs = append(again.AttachmentIDs, block.Attachment.AttachmentID)
+		}
+		again.Text += block.Content
+	}
+	return again
+}
+
 // NewMessage is what a person says to Clark.
 type NewMessage struct {
-	Text          string      `json:"text" doc:"Not blank, and at most 200,000 characters."`
+	Text          string      `json:"text" doc:"At most 200,000 characters, and not blank unless there are attachments."`
 	Replaces      string      `json:"replaces,omitempty" maxLength:"100" doc:"The id of an earlier message of the person's. It and all after it leave the conversation, which is how to edit or retry."`
 	AttachmentIDs []string    `json:"attachmentIds,omitempty" maxItems:"8"`
 	References    *References `json:"references,omitempty"`

@@ -22,7 +22,7 @@ type Quotas struct {
 	Period            QuotaPeriod `json:"period,omitempty" enum:"day,month" doc:"Of tokens and spend, in UTC."`
 	Tokens            *int64      `json:"tokens,omitempty" minimum:"0" maximum:"1000000000000" doc:"Input and output, on shared models."`
 	Spend             *float64    `json:"spend,omitempty" minimum:"0" maximum:"1000000000000" doc:"US dollars, on shared models."`
-	StorageMiB        *int64      `json:"storageMiB,omitempty" minimum:"0" maximum:"1000000000" doc:"Of messages."`
+	StorageMiB        *int64      `json:"storageMiB,omitempty" minimum:"0" maximum:"1000000000" doc:"Of messages and files."`
 	ConcurrentRuns    *int64      `json:"concurrentRuns,omitempty" minimum:"0" maximum:"1000000000" doc:"Parked and queued runs do not count."`
 	RequestsPerMinute *int64      `json:"requestsPerMinute,omitempty" minimum:"0" maximum:"1000000000"`
 	RequestBurst      *int64      `json:"requestBurst,omitempty" minimum:"0" maximum:"1000000000" doc:"Requests at once, before the rate holds."`

@@ -261,7 +261,7 @@ type PatchWidgetState struct {
 type WidgetDefinition struct {
 	ID     string                     `json:"id"`
 	Name   string                     `json:"name"`
-	Family string                     `json:"family" doc:"data, chart, structure, content, control or layout"`
+	Family string                     `json:"family" doc:"data, chart, structure, content, media, control or layout"`
 	Source string                     `json:"source" doc:"built-in"`
 	Status string                     `json:"status" doc:"stable or experimental"`
 	Use    string                     `json:"use"`

@@ -38,11 +38,13 @@ export async function request(path, init) {
  * @param {string} method
  * @param {string} path
  * @param {unknown} [body]
+ * @param {boolean} [keepalive] The request outlives the page.
  * @returns {Promise<any>}
  */
-export async function call(method, path, body) {
+export async function call(method, path, body, keepalive = false) {
   const response = await request(path, {
     method,
+    keepalive,
     headers: { "Content-Type": "application/json" },
     body: body === undefined ? null : JSON.stringify(body),
   });
@@ -60,7 +62,7 @@ export async function drawn(path) {
 /**
  * Sends a message, and returns once it is stored. The reply comes over the socket.
  * @param {string} conversationId
- * @param {{text: string, replaces?: string}} message
+ * @param {{text: string, replaces?: string, attachmentIds?: string[]}} message
  * @param {string} key The same for every attempt to send this message.
  */
 export async function sendMessage(conversationId, message, key) {

@@ -2,6 +2,7 @@
 
 import { attempt, fill } from "./actions.js";
 import { call, sendMessage } from "./api.js";
+import { attachmentsOf } from "./attachments.js";
 import { fit, say } from "./composer.js";
 import { find, meta, on } from "./dom.js";
 import { keep, kept } from "./storage.js";
@@ -12,7 +13,7 @@ const prompt = find("#prompt", HTMLTextAreaElement);
 
 /** @param {Element} message */
 function textOf(message) {
-  return find(".plain", HTMLElement, message).textContent ?? "";
+  return message.querySelector(".plain")?.textContent ?? "";
 }
 
 /**
@@ -22,7 +23,8 @@ function textOf(message) {
  * @param {string} text
  */
 async function replace(message, text) {
-  await sendMessage(conversationId(), { text, replaces: message.id }, `replace-${message.id}`);
+  const attachmentIds = await attachmentsOf(message);
+  await sendMessage(conversationId(), { text, attachmentIds, replaces: message.id }, `replace-${message.id}`);
   follow();
   prompt.focus();
 }

@@ -3,14 +3,16 @@
 
 import { report } from "./actions.js";
 import { call, sendMessage } from "./api.js";
+import { onFiles, Tray } from "./attachments.js";
 import { find, meta, on } from "./dom.js";
 import { keep, kept } from "./storage.js";
 import { become, conversationId, follow } from "./thread.js";
 
-/** @typedef {{text: string, key: string}} Outgoing */
+/** @typedef {{text: string, files: import("./attachments.js").Attached[], key: string}} Outgoing */
 
 const form = find("#composer", HTMLFormElement);
 const prompt = find("#prompt", HTMLTextAreaElement);
+const tray = new Tray(conversation, save);
 
 /** @type {Outgoing[]} */
 const outgoing = [];
@@ -20,6 +22,8 @@ const outgoing = [];
  * @type {Outgoing | undefined}
  */
 let doubtful;
+/** @type {Promise<void> | undefined} */
+let creating;
 
 function draftKey() {
   return `draft/${meta("user")}/${conversationId()}`;
@@ -31,7 +35,28 @@ function unsentText() {
 
 function save() {
   const text = unsentText();
-  keep("localStorage", draftKey(), text ? { text, doubtful: outgoing[0] ?? doubtful } : null);
+  const files = [...outgoing.flatMap((message) => message.files), ...tray.files];
+  keep("localStorage", draftKey(), text || files.length ? { text, files, doubtful: outgoing[0] ?? doubtful } : null);
+}
+
+/** Returns the id of this conversation, which a new chat becomes once it has something to store. */
+async function conversation() {
+  if (!conversationId()) {
+    creating ??= call("POST", "/conversations").then((created) => {
+      keep("localStorage", draftKey(), null);
+      become(created.conversationId);
+      save();
+    });
+    await creating.finally(() => {
+      creating = undefined;
+    });
+  }
+  return conversationId();
+}
+
+/** @param {Outgoing["files"]} [files] */
+function idsOf(files = []) {
+  return files.map((file) => file.attachmentId);
 }
 
 /** @param {HTMLTextAreaElement} box */
@@ -50,44 +75,48 @@ export function write(text) {
 /** Sends the outgoing messages in order. If one fails, they all go back into the box. */
 async function deliver() {
   try {
-    if (!conversationId()) {
-      const created = await call("POST", "/conversations");
-      keep("localStorage", draftKey(), null);
-      become(created.conversationId);
-      save();
-    }
+    const id = await conversation();
     for (let message = outgoing[0]; message; message = outgoing[0]) {
-      await sendMessage(conversationId(), { text: message.text }, message.key);
+      await sendMessage(id, { text: message.text, attachmentIds: idsOf(message.files) }, message.key);
       outgoing.shift();
       doubtful = undefined;
       save();
     }
   } catch (error) {
     const text = unsentText();
+    tray.put(outgoing.flatMap((message) => message.files));
     [doubtful] = outgoing.splice(0);
     write(text);
     report(form, error);
   }
 }
 
-/** @param {string} text */
-export function say(text) {
+/**
+ * @param {string} text
+ * @param {Outgoing["files"]} [files]
+ */
+export function say(text, files = []) {
   report(form);
   follow();
-  outgoing.push(doubtful?.text === text ? doubtful : { text, key: crypto.randomUUID() });
+  const key = doubtful?.text === text && idsOf(doubtful.files).join() === idsOf(files).join() && doubtful.key;
+  outgoing.push({ text, files, key: key || crypto.randomUUID() });
   doubtful = undefined;
   save();
   if (outgoing.length === 1) deliver();
 }
 
-form.addEventListener("submit", (event) => {
+form.addEventListener("submit", async (event) => {
   event.preventDefault();
-  const text = prompt.value;
   prompt.focus();
-  if (!text.trim()) return;
+  // A message does not go without a file that was meant for it.
+  while (tray.uploading) if (!(await tray.uploading)) return;
+  const text = prompt.value;
+  if (!text.trim() && tray.files.length === 0) return;
   write("");
-  say(text);
+  say(text, tray.take());
 });
+
+onFiles((files) => tray.add(files));
 
 on("input", "#chat textarea", (box) => {
   if (box instanceof HTMLTextAreaElement) fit(box);
@@ -107,5 +136,6 @@ on("keydown", "#chat textarea:not(clark-widget *)", (box, event) => {
 
 const draft = kept("localStorage", draftKey());
 doubtful = draft?.doubtful;
+tray.put(draft?.files ?? []);
 prompt.value ||= draft?.text ?? "";
 fit(prompt);

@@ -16,6 +16,7 @@ import (
 
 	"clark/auth"
 	"clark/db"
+	"clark/server/core/artifact"
 	"clark/server/core/chat"
 	"clark/server/core/gate"
 	"clark/server/core/manual"
@@ -49,18 +50,19 @@ var DefaultBudget = Budget{Steps: 100, Tokens: 2_000_000, Cost: 10}
 
 // Config is what an agent stands on.
 type Config struct {
-	DB      *db.DB
-	Runs    *run.Engine
-	Chat    *chat.Service
-	Pool    *pool.Pool
-	Quotas  *usage.Quotas
-	Gate    *gate.Gate
-	Notices *notice.Service
-	Manual  *manual.Manual
-	Tools   []Tool
-	Source  *Source // Nil if everyone has the same tools.
-	Budget  Budget
-	Origin  string // The server's public address.
+	DB        *db.DB
+	Runs      *run.Engine
+	Chat      *chat.Service
+	Pool      *pool.Pool
+	Quotas    *usage.Quotas
+	Gate      *gate.Gate
+	Notices   *notice.Service
+	Artifacts *artifact.Service
+	Manual    *manual.Manual
+	Tools     []Tool
+	Source    *Source // Nil if everyone has the same tools.
+	Budget    Budget
+	Origin    string // The server's public address.
 
 	Reminders []Reminder
 }
@@ -89,7 +91,7 @@ func (a *Agent) Send(ctx context.Context, caller auth.Caller, in wire.SendMessag
 	}
 	spec := run.Spec{Kind: Kind, Lane: in.ConversationID, ConversationID: in.ConversationID, Title: chat.Title(in.Body.Text)}
 	if in.IdempotencyKey != "" {
-		digest := sha256.Sum256([]byte(in.Body.Replaces + "\n" + in.Body.Text))
+		digest := sha256.Sum256([]byte(in.Body.Replaces + strings.Join(in.Body.AttachmentIDs, " ") + "\n" + in.Body.Text))
 		spec.Request = run.Request{Key: in.IdempotencyKey, Digest: digest[:]}
 	}
 	// A repeat of a request that was accepted is answered whatever the quota now says.
@@ -104,6 +106,13 @@ func (a *Agent) Send(ctx context.Context, caller auth.Caller, in wire.SendMessag
 		}
 		if refusal != nil {
 			return refusal
+		}
+		files, err := artifact.Blocks(ctx, tx, in.ConversationID, in.Body.AttachmentIDs)
+		if err != nil {
+			return err
+		}
+		if spec.Title == "" && len(files) > 0 {
+			spec.Title = chat.Title(files[0].Attachment.Filename)
 		}
 		if in.Body.Replaces != "" {
 			if err := chat.ReplaceFrom(ctx, tx, in.ConversationID, in.Body.Replaces); err != nil {
@@ -123,7 +132,7 @@ func (a *Agent) Send(ctx context.Context, caller auth.Caller, in wire.SendMessag
 		if err := a.config.checkStorage(ctx, tx, in.Body.Text); err != nil {
 			return err
 		}
-		sent.Cursor, err = a.config.Chat.AddQuestion(ctx, tx, sent.Turn, in.Body.Text)
+		sent.Cursor, err = a.config.Chat.AddQuestion(ctx, tx, sent.Turn, in.Body.Text, files...)
 		return err
 	})
 	return sent, err
@@ -131,12 +140,10 @@ func (a *Agent) Send(ctx context.Context, caller auth.Caller, in wire.SendMessag
 
 func validate(message wire.NewMessage) error {
 	switch {
-	case strings.TrimSpace(message.Text) == "":
+	case strings.TrimSpace(message.Text) == "" && len(message.AttachmentIDs) == 0:
 		return wire.Invalid("text must not be blank")
 	case wire.Cut(message.Text, maxMessageLength) != message.Text:
 		return wire.Refuse(http.StatusRequestEntityTooLarge, wire.CodeTooLarge, "text is over the limit of %d characters for one message", maxMessageLength)
-	case len(message.AttachmentIDs) > 0:
-		return wire.Refuse(http.StatusBadRequest, wire.CodeAttachmentUnavailable, "attachmentIds names an attachment that this conversation does not have")
 	case message.References != nil && len(message.References.Items) > 0:
 		return wire.Refuse(http.StatusBadRequest, wire.CodeReferenceUnavailable, "references names something that is not available")
 	}

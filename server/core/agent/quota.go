@@ -24,7 +24,7 @@ func (c *Config) checkStorage(ctx context.Context, tx *db.Tx, text string) error
 		return err
 	}
 	return wire.Refuse(http.StatusTooManyRequests, wire.CodeQuotaExceeded,
-		"your quota of %d MiB of messages has no room for this one: it does not reset with time, so delete conversations", limits.StorageMiB).After(time.Hour)
+		"your quota of %d MiB of messages and files has no room for this one: it does not reset with time, so delete conversations", limits.StorageMiB).After(time.Hour)
 }
 
 // overQuota returns the ending of a turn whose next model call a quota refused.

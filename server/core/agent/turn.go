@@ -99,11 +99,15 @@ func (a *Agent) load(ctx context.Context, attempt *run.Attempt) (*turn, error) {
 			return nil, err
 		}
 	}
+	if err := a.config.openFiles(context.WithoutCancel(ctx), attempt.Caller.UserID, said); err != nil {
+		return nil, err
+	}
 	t := &turn{Config: &a.config, attempt: attempt, history: window(said), ownSets: sets}
 	for _, s := range said {
 		// A background run's goal has the person's origin, but a model wrote it.
 		if s.Origin == wire.OriginPerson && !attempt.Background() && len(s.Messages) == 1 {
-			t.personsWords = append(t.personsWords, s.Messages[0].Parts[0].Text)
+			parts := s.Messages[0].Parts // Its files come first.
+			t.personsWords = append(t.personsWords, parts[len(parts)-1].Text)
 		}
 	}
 	if t.progress, err = replay(journal); err != nil {
@@ -152,6 +156,9 @@ func (t *turn) converse(ctx context.Context) (ending, error) {
 		}
 		if err != nil {
 			return ending{}, err
+		}
+		if answer.WithoutImages {
+			t.history = model.WithoutImages(t.history)
 		}
 		switch {
 		case answer.Truncated: // Its last call may be cut short, so none is run.

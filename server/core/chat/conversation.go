@@ -134,7 +134,7 @@ func titleOf(text string, length int) string {
 	return strings.Join(strings.Fields(wire.Cut(strings.TrimSpace(text), length)), " ")
 }
 
-// StoredBytes returns the size of all of a person's messages, replaced ones included.
+// StoredBytes returns the size of all of a person's messages, replaced ones included, and of what Tally has added.
 func StoredBytes(ctx context.Context, q db.Querier) (int64, error) {
 	return store.New(q).StoredBytes(ctx)
 }

@@ -16,11 +16,15 @@ import (
 // AddQuestion stores the message that began a turn, and returns the conversation's
 // cursor. While the turn is queued the message has no place: Admit gives it one, so
 // that each answer follows its question.
-func (s *Service) AddQuestion(ctx context.Context, tx *db.Tx, turn run.Run, text string) (cursor int64, err error) {
+func (s *Service) AddQuestion(ctx context.Context, tx *db.Tx, turn run.Run, text string, files ...wire.Block) (cursor int64, err error) {
+	blocks, title := append(slices.Clip(files), wire.TextBlock(wire.FormatPlain, text)), Title(text)
+	if title == "" && len(files) > 0 {
+		blocks, title = files, Title(files[0].Attachment.Filename)
+	}
 	tx.AfterCommit(func() { s.announceList(tx.UserID) })
-	return s.append(ctx, tx, []wire.Block{wire.TextBlock(wire.FormatPlain, text)}, store.AppendMessageParams{
+	return s.append(ctx, tx, blocks, store.AppendMessageParams{
 		ConversationID: turn.ConversationID, MessageID: db.NewID("msg"), Role: string(wire.RoleUser), RunID: turn.ID,
-		Origin: string(turn.Caller.Origin), Queued: turn.Status == wire.TaskQueued, Title: Title(text),
+		Origin: string(turn.Caller.Origin), Queued: turn.Status == wire.TaskQueued, Title: title,
 	})
 }
 
@@ -143,6 +147,7 @@ type Said struct {
 	RunID    string
 	Origin   wire.Origin // Of a message that began a turn.
 	Messages []model.Message
+	Files    []string // The ids of its attachments, which Messages only names.
 }
 
 // History returns a conversation's last accepted messages, oldest first. One that
@@ -158,6 +163,7 @@ func History(ctx context.Context, q db.Querier, conversationID string, limit int
 			said.Messages = nil
 		case !row.Transcribed && json.Unmarshal(row.Content, &message.Blocks) == nil:
 			said.Messages = []model.Message{model.UserText(message.Text())}
+			said.Files = message.Again().AttachmentIDs
 		}
 		return said
 	}), err

@@ -40,15 +40,16 @@ type Question struct {
 
 // Answer is a model's reply.
 type Answer struct {
-	Message      model.Message
-	Spend        usage.Spend
-	Truncated    bool
-	WithoutTools bool // The model refused tools, and was asked again without them.
+	Message       model.Message
+	Spend         usage.Spend
+	Truncated     bool
+	WithoutTools  bool // The model refused tools, and was asked again without them.
+	WithoutImages bool // Likewise.
 }
 
 // Ask returns a model's reply, ctx's error, a quota's refusal, or a *model.Error that is fit to show.
-// It waits out transient faults, drops tools for a model that has none, and sends
-// less for as long as the model says that the history is too long.
+// It waits out transient faults, drops tools or pictures for a model that takes none, and
+// sends less for as long as the model says that the history is too long.
 func (p *Pool) Ask(ctx context.Context, choice *Choice, question Question) (Answer, error) {
 	question.retries = maxRetries
 	return p.ask(ctx, choice, question)
@@ -58,7 +59,7 @@ func (p *Pool) ask(ctx context.Context, choice *Choice, question Question) (Answ
 	window := cmp.Or(choice.Settings.ContextTokens, defaultContextTokens)
 	room := (window-min(window/4, cmp.Or(choice.Settings.MaxOutputTokens, window)))*bytesPerToken - fixedSize(question)
 	history := fit(question.History, room)
-	withoutTools := false
+	withoutTools, withoutImages := false, false
 
 	for failures := 0; ; {
 		answer, err := p.attempt(ctx, choice, question, history)
@@ -67,14 +68,21 @@ func (p *Pool) ask(ctx context.Context, choice *Choice, question Question) (Answ
 		case ctx.Err() != nil && err != nil:
 			return Answer{}, ctx.Err()
 		case !failed:
-			answer.WithoutTools = withoutTools
+			answer.WithoutTools, answer.WithoutImages = withoutTools, withoutImages
 			return answer, err
 		case fault.Fault == wire.FaultNoTools && len(question.Tools) > 0:
 			question.Tools, question.System, withoutTools = nil, question.System+withoutToolsNote, true
 			continue
+		case model.HasImages(history) && fault.MayRefuseImages():
+			history, withoutImages = model.WithoutImages(history), true
+			continue
 		case fault.Fault == wire.FaultTooLong:
 			if shorter := fit(history, size(history)/2); size(shorter) < size(history) {
 				history = shorter
+				continue
+			}
+			if model.HasImages(history) {
+				history, withoutImages = model.WithoutImages(history), true
 				continue
 			}
 		case fault.Transient() && failures < question.retries && fault.RetryAfter <= maxRetryAfter:

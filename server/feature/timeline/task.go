@@ -77,13 +77,13 @@ func (s *Service) Retry(ctx context.Context, caller auth.Caller, in wire.TaskRef
 	if task.Kind == widget.RunKind || messages[0].Origin == wire.OriginWidget {
 		return wire.Task{}, wire.Conflict(wire.CodeTaskNotRetryable, "a widget began this task: try it again from the widget")
 	}
-	text, caller := messages[0].Text(), auth.Weaker(task.Caller, caller)
+	again, caller := messages[0].Again(), auth.Weaker(task.Caller, caller)
 	if task.Background() {
-		task, err = s.agent.StartTask(ctx, caller, agent.Task{ConversationID: task.Home(), Title: task.Title, Goal: text})
+		task, err = s.agent.StartTask(ctx, caller, agent.Task{ConversationID: task.Home(), Title: task.Title, Goal: again.Text})
 		return task.Task(), err
 	}
 	sent, err := s.agent.Send(ctx, caller, wire.SendMessage{
-		ConversationRef: wire.ConversationRef{ConversationID: task.ConversationID}, Body: wire.NewMessage{Text: text},
+		ConversationRef: wire.ConversationRef{ConversationID: task.ConversationID}, Body: again,
 	})
 	return sent.Turn.Task(), err
 }

@@ -26,7 +26,8 @@ type holdings struct {
 
 	// While props are checked.
 	canCall    func(tool string) bool
-	sharedKeys []string // Of the composed view around them.
+	composing  bool     // They are those of a composed view's part.
+	sharedKeys []string // Of that view.
 
 	datasets map[string]*dataset
 	desk     chan struct{} // Taken while datasets is not nil.

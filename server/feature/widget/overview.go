@@ -122,7 +122,7 @@ func (c composer) check(ctx context.Context, h *holdings, props *wire.OverviewPr
 	case reactions > maxWires || feeds > maxWires:
 		return refuse("the layout has %d entries of on and %d of feed, and the limit is %d of each", reactions, feeds, maxWires)
 	}
-	h.sharedKeys = slices.Sorted(maps.Keys(props.State))
+	h.composing, h.sharedKeys = true, slices.Sorted(maps.Keys(props.State))
 	for _, key := range h.sharedKeys {
 		if _, err := convert(props.State[key].Initial, props.State[key].Type); err != nil {
 			return within("state."+key+".initial", err)

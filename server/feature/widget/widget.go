@@ -18,6 +18,7 @@ import (
 
 	"clark/auth"
 	"clark/db"
+	"clark/server/core/artifact"
 	"clark/server/core/chat"
 	"clark/server/core/run"
 	"clark/server/core/usage"
@@ -36,9 +37,10 @@ const (
 
 // Config is what the service stands on. A kind of widget reaches it through its holdings.
 type Config struct {
-	DB     *db.DB
-	Chat   *chat.Service
-	Quotas *usage.Quotas
+	DB        *db.DB
+	Chat      *chat.Service
+	Quotas    *usage.Quotas
+	Artifacts *artifact.Service
 	// Tiles says what a person's maps are drawn over.
 	Tiles func(ctx context.Context, userID string) (wire.MapTiles, error)
 }

@@ -22,7 +22,7 @@ const (
 type TableOptions struct {
 	Sheet       string
 	HeaderRow   int    // A line or row, from 1. Zero finds it.
-	DecimalMark string // "." or ",".
+	DecimalMark string // "point" or "comma".
 	DateOrder   string // "dmy" or "mdy".
 }
 
@@ -77,7 +77,7 @@ type grid struct {
 
 func (g *grid) add(r row) error {
 	for i := range r.cells {
-		r.cells[i].text = norm.NFC.String(strings.TrimSpace(strings.Trim(r.cells[i].text, "\uFEFF\u200B")))
+		r.cells[i].text = norm.NFC.String(strings.Trim(strings.ReplaceAll(r.cells[i].text, "\u00A0", " "), " \t\n\x00\uFEFF\u200B\u3000"))
 	}
 	for len(r.cells) > 0 && r.cells[len(r.cells)-1].text == "" {
 		r.cells = r.cells[:len(r.cells)-1]
@@ -101,6 +101,9 @@ func readTable(mediaType string, data []byte, options TableOptions) (Table, erro
 	text, err := decodeText(data)
 	if err != nil {
 		return Table{}, err
+	}
+	if fenced := strings.TrimSpace(text); strings.HasPrefix(fenced, "```") && strings.HasSuffix(fenced, "\n```") { // As copied from a chat.
+		text = fenced[strings.Index(fenced, "\n") : len(fenced)-len("```")]
 	}
 	if start := strings.TrimSpace(text); mediaType == JSON || strings.HasPrefix(start, "[{") || strings.HasPrefix(start, `{"`) {
 		return jsonTable(text, options)
@@ -126,6 +129,10 @@ func (g *grid) table(options TableOptions) (table Table, _ error) {
 		return table, unreadable("row %d holds values, not the names of columns: add a header, or give headerRow to take it as one", header.line)
 	}
 	rows = slices.DeleteFunc(rows, func(r row) bool { return slices.Equal(r.cells, header.cells) }) // Joined files repeat it.
+	if len(rows) > 1 && givesUnits(rows[0], rows[1]) {
+		table.note("Row %d was left out, as the columns' units: %.200q.", rows[0].line, strings.Join(rows[0].filled(), ", "))
+		rows = rows[1:]
+	}
 	rows = table.withoutFooter(header, rows)
 	width := len(header.cells)
 	for _, r := range rows {
@@ -146,9 +153,12 @@ func (g *grid) headerIndex(line int) int {
 	for _, r := range top {
 		widest = max(widest, len(r.filled()))
 	}
+	// A short row is no header if one under it names every column of the data.
+	full := slices.IndexFunc(top, func(r row) bool { return len(r.filled()) == widest })
+	named := full >= 0 && full+1 < len(top) && len(top[full+1].cells) >= widest && allNames(top[full])
 	for i, r := range top {
 		filled := r.filled()
-		captioned := len(filled) < widest && (strings.HasSuffix(filled[0], ":") || strings.HasPrefix(filled[0], "#") || i+1 < len(top) && namesAll(top[i+1], widest) && len(r.cells) < widest)
+		captioned := len(filled) < widest && (strings.HasSuffix(filled[0], ":") || strings.HasPrefix(filled[0], "#") || named && len(r.cells) < widest)
 		if 2*len(filled) > widest && !captioned {
 			return i
 		}
@@ -156,8 +166,19 @@ func (g *grid) headerIndex(line int) int {
 	return -1
 }
 
-func namesAll(r row, width int) bool {
-	return len(r.filled()) == width && !slices.ContainsFunc(r.filled(), func(text string) bool { return text[0] >= '0' && text[0] <= '9' })
+func allNames(r row) bool {
+	return !slices.ContainsFunc(r.filled(), func(text string) bool { return text[0] >= '0' && text[0] <= '9' })
+}
+
+// givesUnits reports a row that has words only where the next has numbers.
+func givesUnits(r, next row) bool {
+	const digits = "0123456789"
+	for i, c := range r.cells {
+		if !missing(c.text) && (strings.ContainsAny(c.text, digits) || !strings.ContainsAny(next.at(i).text, digits)) {
+			return false
+		}
+	}
+	return missing(r.cells[0].text) || strings.ContainsAny(r.cells[0].text, "([")
 }
 
 // withoutFooter drops the notes and totals under the data, which would count twice in a sum.

@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
+
+	"golang.org/x/text/width"
 )
 
 // column is one column on its way from what people wrote to plain values.
@@ -56,7 +59,7 @@ func (c *column) readAs(n notation) []string {
 // interpret gives each column its values. A column that one notation alone can read decides
 // for those that two can. Where none does, it refuses rather than guess.
 func (t *Table) interpret(columns []*column, options TableOptions, delimiter rune) error {
-	numbers := dilemma{"decimalMark", options.DecimalMark, [2]notation{numberNotation(".", ","), numberNotation(",", ".")}}
+	numbers := dilemma{"decimalMark", options.DecimalMark, [2]notation{numberNotation("point", ".", ","), numberNotation("comma", ",", ".")}}
 	if delimiter == ',' {
 		numbers.chosen = cmp.Or(numbers.chosen, usual)
 	}
@@ -149,13 +152,13 @@ func truthValue(text string) (string, bool) {
 
 // numberNotation reads numbers with separators, one currency or percent sign, and an
 // accountant's minus. A leading zero marks a code, which stays text.
-func numberNotation(point, group string) notation {
+func numberNotation(name, point, group string) notation {
 	const unit = `(?:R\$|US\$|\p{Sc}|%|USD|EUR|GBP|BRL|VND|CHF)`
 	pattern := regexp.MustCompile(`^(\()?([-+])? ?(` + unit + `)? ?(-)?` +
 		`(0|[1-9]\d*|[1-9]\d{0,2}(?:[` + group + ` '’]\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3})?(?:[` + point + `](\d+))?([eE][-+]?\d{1,3})?(-)? ?(` + unit + `)?(\))?$`)
 	spaces, separators := strings.NewReplacer("\u00a0", " ", "\u202f", " ", "\u2009", " ", "−", "-"), strings.NewReplacer(".", "", ",", "", " ", "", "'", "", "’", "")
-	return notation{point, func(text string) (string, bool) {
-		match := pattern.FindStringSubmatch(spaces.Replace(text))
+	return notation{name, func(text string) (string, bool) {
+		match := pattern.FindStringSubmatch(spaces.Replace(width.Fold.String(text)))
 		if match == nil {
 			return "", false
 		}
@@ -167,6 +170,11 @@ func numberNotation(point, group string) notation {
 		plain := cmp.Or(separators.Replace(whole), "0")
 		if fraction = strings.TrimRight(fraction, "0"); fraction != "" {
 			plain += "." + fraction
+		}
+		if exponent != "" {
+			if number, err := strconv.ParseFloat(plain+exponent, 64); err == nil && number < 1e15 && number > 1e-9 {
+				plain, exponent = strconv.FormatFloat(number, 'f', -1, 64), ""
+			}
 		}
 		if sign == "-" || opened != "" {
 			plain = "-" + plain

@@ -93,10 +93,10 @@ func isText(head []byte) bool {
 			controls++
 		}
 	}
-	if more, fewer := max(zeros[0], zeros[1]), min(zeros[0], zeros[1]); more > 0 {
-		return more > len(head)/4 && fewer <= more/20 && controls <= len(head)/8
+	if more, fewer := max(zeros[0], zeros[1]), min(zeros[0], zeros[1]); more > len(head)/4 {
+		return fewer <= more/20 && controls <= len(head)/8
 	}
-	return controls <= len(head)/100
+	return controls+zeros[0]+zeros[1] <= len(head)/50
 }
 
 func plausible(seconds float64) float64 {

@@ -15,6 +15,7 @@ import (
 	"clark/auth"
 	"clark/db"
 	"clark/server/core/agent"
+	"clark/server/core/artifact"
 	"clark/server/core/chat"
 	"clark/server/core/gate"
 	"clark/server/core/notice"
@@ -65,6 +66,7 @@ type Config struct {
 	Terminals *terminal.Service
 	Widgets   *widget.Service
 	Tiles     *tiles.Service
+	Artifacts *artifact.Service
 
 	Agent      *agent.Agent
 	Connectors *connector.Service
@@ -124,6 +126,7 @@ func New(config Config) *API {
 	a.terminalRoutes()
 	a.tileRoutes()
 	a.widgetRoutes()
+	a.artifactRoutes()
 	return a
 }
 

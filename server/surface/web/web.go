@@ -19,6 +19,7 @@ import (
 
 	"clark/auth"
 	"clark/server/core/agent"
+	"clark/server/core/artifact"
 	"clark/server/core/chat"
 	"clark/server/core/gate"
 	"clark/server/core/manual"
@@ -69,6 +70,7 @@ type Config struct {
 	Terminals *terminal.Service
 	Widgets   *widget.Service
 	Tiles     *tiles.Service
+	Artifacts *artifact.Service
 	Operator  *operator.Service
 	Upkeep    *upkeep.Service
 	Quotas    *usage.Quotas
@@ -87,7 +89,7 @@ func Register(mux *http.ServeMux, config Config) {
 		Config:    config,
 		reference: sync.OnceValue(func() views.Reference { return referenceOf(config.OpenAPI) }),
 		// Safari does not count a page's own sockets as 'self'.
-		policy: "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; manifest-src 'self'; " +
+		policy: "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; media-src 'self'; manifest-src 'self'; " +
 			"connect-src 'self' ws" + strings.TrimPrefix(config.Auth.Origin(), "http") + "; " +
 			"form-action 'none'; base-uri 'none'; frame-ancestors 'none'",
 	}
@@ -133,6 +135,7 @@ func Register(mux *http.ServeMux, config Config) {
 		views.RunsPath:                       d.page(person, d.runs),
 		wire.RunPath + "{id}":                d.page(person, d.run),
 		views.AuditPath:                      d.page(person, d.audit),
+		views.ArtifactsPath:                  d.page(person, d.artifacts),
 		views.FilesPath:                      d.page(person, d.files),
 		views.SettingsPath + "control":       d.page(person, d.control),
 		wire.MachinesPath:                    d.page(person, d.machines),

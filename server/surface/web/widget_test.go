@@ -87,9 +87,16 @@ var widgetTests = map[string]func(p *widgetPage){
 		p.keys("Enter")
 		p.see("td", "5200")
 	},
-	"metrics": stillTest("metrics", "48,200", "Down 0.4%"),
-	"status":  stillTest("status", "All checks pass"),
-	"details": stillTest("details", "Cần Thơ"),
+	"file":     fileTest,
+	"image":    imageTest,
+	"gallery":  galleryTest,
+	"carousel": carouselTest,
+	"video":    videoTest,
+	"audio":    audioTest,
+	"document": documentTest,
+	"metrics":  stillTest("metrics", "48,200", "Down 0.4%"),
+	"status":   stillTest("status", "All checks pass"),
+	"details":  stillTest("details", "Cần Thơ"),
 	"progress": func(p *widgetPage) {
 		p.show("progress", `{"value": 3, "max": 8}`)
 		p.see("small", "3 of 8 · 37.5%")

@@ -159,7 +159,7 @@ export class Host {
     for (let attempt = 1; ; attempt++) {
       try {
         const body = { ...invocation, expectedRevision: Number(dataset.revision) };
-        const { revision } = await call("POST", `${this.path}/actions?brief=true`, body);
+        const { revision } = await call("POST", `${this.path}/actions?brief=true`, body, light);
         if (!light) dataset.revision = revision;
         return;
       } catch (error) {

@@ -1,6 +1,7 @@
 package pdf
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 	"strconv"
@@ -72,6 +73,14 @@ func (f *file) readSimple(made *font, d dict) {
 	}
 	for code := ' '; code <= 0xff; code++ {
 		made.letters[int(code)] = string(base.DecodeByte(byte(code)))
+	}
+	if d["Encoding"] == nil { // TeX's fonts keep theirs in the font program.
+		program, _, _ := bytes.Cut(f.decode(get[dict](f, d["FontDescriptor"])["FontFile"]), []byte("eexec"))
+		for _, entry := range bytes.Split(program, []byte("dup "))[1:] {
+			s := scanner{rest: entry}
+			code := int(as[float64](s.next()))
+			made.letters[code] = cmp.Or(glyphText(string(as[name](s.next()))), made.letters[code])
+		}
 	}
 	code := 0
 	for _, item := range get[array](f, custom["Differences"]) {
