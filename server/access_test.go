@@ -385,6 +385,9 @@ func TestEveryOperationGuardsItself(t *testing.T) {
 				if strings.Contains(op.path, "{questionId}") {
 					missing = wire.CodeQuestionNotFound
 				}
+				if strings.Contains(op.path, "{artifactId}") || strings.Contains(op.path, "{attachmentId}") {
+					missing = wire.CodeArtifactNotFound
+				}
 				expect("another person", caller, http.StatusNotFound, missing)
 				continue
 			}

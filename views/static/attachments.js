@@ -100,7 +100,10 @@ export class Tray {
    * @param {AbortController} [cancel]
    */
   #chip(name, cancel) {
-    const chip = document.importNode(find("li", HTMLElement, find("#attached-file", HTMLTemplateElement).content), true);
+    const chip = document.importNode(
+      find("li", HTMLElement, find("#attached-file", HTMLTemplateElement).content),
+      true,
+    );
     const remove = find("button", HTMLElement, chip);
     find("bdi", HTMLElement, chip).textContent = chip.title = name;
     remove.ariaLabel = t("script.removeAttachment", { Name: name });

@@ -3,7 +3,7 @@
 //
 // A file is written to Postgres in chunks and then finalized: its type is sniffed, what a
 // model reads of it is worked out once, and it is counted against the person's storage.
-// Neither writing nor serving holds more than a chunk in memory.
+// Content is streamed in and out a chunk at a time.
 package artifact
 
 import (
