@@ -63,12 +63,12 @@ type chat struct {
 	id   string
 }
 
-func (r *rig) run(t *testing.T, name string, test func(*testing.T, chat)) {
+func (r *rig) run(t *testing.T, name string, test func(chat)) {
 	t.Helper()
 	t.Run(name, func(t *testing.T) {
 		t.Parallel()
 		user := r.node.AddUser(name)
-		test(t, chat{r, t, user, servertest.NewConversation(t, user.Client)})
+		test(chat{r, t, user, servertest.NewConversation(t, user.Client)})
 	})
 }
 
@@ -158,7 +158,8 @@ func sample(t *testing.T, name string) []byte {
 func TestAttachments(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
-	r.run(t, "names and encodings are kept apart", func(t *testing.T, c chat) {
+	r.run(t, "names and encodings are kept apart", func(c chat) {
+		t := c.t
 		wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes([]byte("先週は雨でした"))
 		ids := []string{c.attach("今週.txt", []byte("今週は晴れ")), c.attach("先週.txt", wide), c.attach("a.pdf", sample(t, "document/testdata/printed.pdf"))}
 		words, _ := c.sent("compare", ids...)
@@ -168,7 +169,8 @@ func TestAttachments(t *testing.T) {
 		}
 		wantIn(t, c.say("", ids[0]).Timeline.Messages[2].Text(), "[attachment 今週.txt]")
 	})
-	r.run(t, "a large picture is shrunk, and later turns work", func(t *testing.T, c chat) {
+	r.run(t, "a large picture is shrunk, and later turns work", func(c chat) {
+		t := c.t
 		noise := image.NewRGBA(image.Rect(0, 0, 2000, 1300))
 		_, _ = rand.NewChaCha8([32]byte{}).Read(noise.Pix)
 		var large bytes.Buffer
@@ -181,11 +183,13 @@ func TestAttachments(t *testing.T) {
 			}
 		}
 	})
-	r.run(t, "a model without sight still answers", func(t *testing.T, c chat) {
+	r.run(t, "a model without sight still answers", func(c chat) {
+		t := c.t
 		words, _ := c.sent("blind", c.attach("a.png", servertest.PNG(8, 8, 0)), c.attach("broken.png", []byte("\x89PNG\r\n\x1a\nbroken")))
 		wantIn(t, words, "cannot see pictures", "It cannot be read: the file is damaged")
 	})
-	r.run(t, "refusals", func(t *testing.T, c chat) {
+	r.run(t, "refusals", func(c chat) {
+		t := c.t
 		for code, file := range map[wire.Code]wire.NewAttachment{
 			wire.CodeAttachmentName:        {Filename: "../a\u202e.txt", Content: []byte("a")},
 			wire.CodeAttachmentMismatch:    {Filename: "a.png", Mime: "image/png", Content: []byte("<script>")},
@@ -203,7 +207,8 @@ func TestAttachments(t *testing.T) {
 		elsewhere := "/conversations/" + servertest.NewConversation(t, c.user.Client) + "/messages"
 		c.refused("POST", elsewhere, wire.NewMessage{Text: "x", AttachmentIDs: []string{c.attach("a.txt", nil)}}, wire.CodeAttachmentUnavailable)
 	})
-	r.run(t, "content is inert, and comes in ranges", func(t *testing.T, c chat) {
+	r.run(t, "content is inert, and comes in ranges", func(c chat) {
+		t := c.t
 		_, header, _ := c.get("/artifacts/"+c.attach("a.html", []byte("<script>alert(1)</script>"))+"/content", nil)
 		wantIn(t, fmt.Sprint(header), "Content-Type:[text/plain]", "[nosniff]", "[sandbox;", "[attachment;")
 		video := sample(t, "media/testdata/clip.mp4")
@@ -219,18 +224,21 @@ func TestAttachments(t *testing.T) {
 			t.Errorf("past the end: got %d", status)
 		}
 	})
-	r.run(t, "a long text is read in parts", func(t *testing.T, c chat) {
+	r.run(t, "a long text is read in parts", func(c chat) {
+		t := c.t
 		id := c.attach("long.txt", []byte(strings.Repeat("é", 20_000)+"the end"))
 		words, _ := c.sent("read", id)
 		wantIn(t, words, "call read_artifact with id and offset 12286")
 		wantIn(t, c.call("read_artifact", object{"id": id, "offset": 12286})[0].Result, "ééthe end")
 	})
-	r.run(t, "a table becomes a dataset", func(t *testing.T, c chat) {
+	r.run(t, "a table becomes a dataset", func(c chat) {
+		t := c.t
 		id := c.attach("Orders.XLSX", sample(t, "document/testdata/orders.xlsx"))
 		wantIn(t, c.call("import_table", object{"id": id})[0].Result, "3 rows", `"Date" (date)`, `"Total" (number)`, `"Paid" (boolean)`)
 		wantIn(t, c.call("import_table", object{"id": id, "sheet": "None"})[0].Result, `its sheets are ["Orders"]`)
 	})
-	r.run(t, "Clark saves files, and moves them to and from the workspace", func(t *testing.T, c chat) {
+	r.run(t, "Clark saves files, and moves them to and from the workspace", func(c chat) {
+		t := c.t
 		servertest.Must[wire.None](t, c.node.Enrol(c.user.EnrollURL).Client, "PUT", "/preferences/execution.policy", object{"value": object{"mode": "autonomous", "machineTurns": "as-person"}})
 		saved := c.call("save_artifact", object{"name": "report.md", "content": "# Tea"})[1].Attachment
 		wantIn(t, c.call("copy_artifact", object{"id": saved.AttachmentID, "path": "out/r.md"})[0].Result, "Wrote /workspace/out/r.md")
@@ -240,7 +248,8 @@ func TestAttachments(t *testing.T) {
 		}
 		wantIn(t, c.call("list_artifacts", object{})[0].Result, "report.md", `"r.md"`)
 	})
-	r.run(t, "a file is written in pieces", func(t *testing.T, c chat) {
+	r.run(t, "a file is written in pieces", func(c chat) {
+		t := c.t
 		base := "/conversations/" + c.id + "/widgets/" + c.shown(c.call("show_view", object{"widget": "file", "props": object{"name": "a"}})).InstanceID + "/artifacts"
 		id := servertest.Must[wire.Artifact](t, c.user.Client, "POST", base, object{"mimeType": "text/csv"}).Ref.ArtifactID
 		for i, piece := range []string{"a,b\n", "1,2\n"} {
@@ -252,7 +261,8 @@ func TestAttachments(t *testing.T) {
 		attached := servertest.Must[wire.Attachment](t, c.user.Client, "POST", base+"/"+id+"/attach", nil)
 		wantIn(t, c.call("read_artifact", object{"id": attached.Ref.BlobRef})[0].Result, "a,b\n1,2\n")
 	})
-	r.run(t, "widgets check their files", func(t *testing.T, c chat) {
+	r.run(t, "widgets check their files", func(c chat) {
+		t := c.t
 		sound, picture := c.attach("a.wav", servertest.WAV(30, 100)), c.attach("a.png", servertest.PNG(8, 8, 0))
 		show := func(widget string, props object) []wire.Block {
 			return c.call("show_view", object{"widget": widget, "props": props})
@@ -287,7 +297,8 @@ func TestFilesCountAgainstStorage(t *testing.T) {
 	newRig(t, func(config *server.Config) {
 		config.Limits = usage.DefaultLimits
 		config.Limits.StorageMiB = 1
-	}).run(t, "until they are deleted", func(t *testing.T, c chat) {
+	}).run(t, "until they are deleted", func(c chat) {
+		t := c.t
 		content := servertest.WAV(600, 1000)
 		first := c.attach("a.wav", content)
 		c.say("listen", first)

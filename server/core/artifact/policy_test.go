@@ -80,7 +80,8 @@ func TestMediaPolicy(t *testing.T) {
 	t.Cleanup(site.Close)
 	host := site.Listener.Addr().String()
 	byName := strings.Replace(site.URL, "127.0.0.1", "localhost", 1)
-	newRig(t, func(config *server.Config) { config.MediaOrigins = site.URL }).run(t, "each rule is named", func(t *testing.T, c chat) {
+	newRig(t, func(config *server.Config) { config.MediaOrigins = site.URL }).run(t, "each rule is named", func(c chat) {
+		t := c.t
 		play := func(url string) []wire.Block {
 			return c.call("show_view", object{"widget": "audio", "props": object{"title": "a", "url": url}})
 		}

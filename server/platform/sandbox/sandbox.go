@@ -30,7 +30,7 @@ const (
 	probeTimeout   = 20 * time.Second
 )
 
-var workspaceName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,99}$`)
+var workspaceName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]*$`)
 
 // Config says where workspaces are kept and what they may use.
 type Config struct {
@@ -84,7 +84,7 @@ func New(ctx context.Context, config Config) (*Host, error) {
 
 // Workspace returns the workspace of that name, making it on first use.
 func (h *Host) Workspace(name string) (*Workspace, error) {
-	if !workspaceName.MatchString(name) {
+	if len(name) > 100 || !workspaceName.MatchString(name) {
 		return nil, fmt.Errorf("%q cannot name a workspace", name)
 	}
 	h.mu.Lock()

@@ -14,8 +14,8 @@ import (
 	"slices"
 )
 
-// emptyPassword is the padding that the standard gives in its place.
-const emptyPassword = "\x28\xbf\x4e\x5e\x4e\x75\x8a\x41\x64\x00\x4e\x56\xff\xfa\x01\x08\x2e\x2e\x00\xb6\xd0\x68\x3e\x80\x2f\x0c\xa9\xfe\x64\x53\x69\x7a"
+// padding is what the standard puts in the place of an empty password.
+const padding = "\x28\xbf\x4e\x5e\x4e\x75\x8a\x41\x64\x00\x4e\x56\xff\xfa\x01\x08\x2e\x2e\x00\xb6\xd0\x68\x3e\x80\x2f\x0c\xa9\xfe\x64\x53\x69\x7a"
 
 // cipher returns how to decrypt the streams of a file that opens without a password, as many
 // statements and papers do. It follows ISO 32000-2, 7.6.4.
@@ -34,9 +34,9 @@ func (f *file) cipher() (func(*stream) []byte, error) {
 	}
 	id := as[string](append(f.list(f.trailer["ID"]), nil)[0])
 	key := f.oldKey(settings, revision, id)
-	proof := applyRC4(key, []byte(emptyPassword))
+	proof := applyRC4(key, []byte(padding))
 	if revision >= 3 {
-		proof = sumMD5([]byte(emptyPassword + id))
+		proof = sumMD5([]byte(padding + id))
 		for round := range byte(20) {
 			varied := slices.Clone(key)
 			for i := range varied {
@@ -60,7 +60,7 @@ func (f *file) cipher() (func(*stream) []byte, error) {
 
 func (f *file) oldKey(settings dict, revision int, id string) []byte {
 	length := min(max(int(cmp.Or(get[float64](f, settings["Length"]), 40))/8, 5), md5.Size)
-	seed := binary.LittleEndian.AppendUint32([]byte(emptyPassword+get[string](f, settings["O"])), uint32(int64(get[float64](f, settings["P"]))))
+	seed := binary.LittleEndian.AppendUint32([]byte(padding+get[string](f, settings["O"])), uint32(int64(get[float64](f, settings["P"]))))
 	if seed = append(seed, id...); revision == 4 {
 		if length = md5.Size; get[keyword](f, settings["EncryptMetadata"]) == "false" {
 			seed = append(seed, 0xff, 0xff, 0xff, 0xff)
