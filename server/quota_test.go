@@ -177,7 +177,7 @@ func TestRunsAtOnceAreCountedAcrossNodes(t *testing.T) {
 	if len(refusals) != 10 {
 		t.Fatalf("%d of 12 were refused, want 10: %v", len(refusals), refusals)
 	}
-	wantTooMany(t, refusals[0], wire.CodeQuotaExceeded, "3 runs at once")
+	wantTooMany(t, refusals[0], wire.CodeQuotaExceeded, "runs at once (3)")
 	queued := read(t, user.AskStream(t.Context(), client.Message(busy, "and then")))
 	close(release)
 	first.finish()

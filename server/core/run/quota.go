@@ -27,5 +27,5 @@ func (e *Engine) admit(ctx context.Context, tx *db.Tx, row store.Run) error {
 		return err
 	}
 	return wire.Refuse(http.StatusTooManyRequests, wire.CodeQuotaExceeded,
-		"your quota of %d runs at once is used up: it resets as soon as one of them ends or is stopped", limits.ConcurrentRuns).After(time.Second)
+		"your quota of runs at once (%d) is used up: it resets as soon as one of them ends or is stopped", limits.ConcurrentRuns).After(time.Second)
 }

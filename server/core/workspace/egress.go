@@ -55,10 +55,10 @@ func (s *Service) serveEgress(ctx context.Context, l *link) {
 			_ = conn.Close()
 			continue
 		}
-		admitted := s.countConnection(from.UserID, +1) <= maxConnections
+		release, admitted := s.connections.Take(from.UserID, maxConnections)
 		serving.Go(func() {
-			defer s.countConnection(from.UserID, -1)
 			if admitted {
+				defer release()
 				s.proxy.Serve(ctx, conn, rules{s, from})
 				return
 			}
@@ -77,16 +77,6 @@ func (s *Service) speaksFor(ctx context.Context, from peer, userID string) bool 
 	}
 	row, err := s.queries(userID).WorkspaceRunner(ctx)
 	return err == nil && row.RunnerID == from.id && !revoked(row)
-}
-
-func (s *Service) countConnection(userID string, change int) int {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	count := s.connections[userID] + change
-	if s.connections[userID] = count; count == 0 {
-		delete(s.connections, userID)
-	}
-	return count
 }
 
 // rules are the proxy's rules for one process. They are read anew for each request.

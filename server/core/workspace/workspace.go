@@ -14,6 +14,7 @@ import (
 	"clark/server/core/workspace/internal/store"
 	"clark/server/core/workspace/proxy"
 	"clark/server/platform/egress"
+	"clark/server/platform/tally"
 	"clark/server/platform/vault"
 	"clark/server/wire"
 )
@@ -39,9 +40,10 @@ type Service struct {
 	relay   relay
 	proxy   *proxy.Proxy
 
-	mu          sync.Mutex
-	links       map[string]*link // By link id.
-	connections map[string]int   // Through the proxy, by person.
+	connections tally.Tally // Through the proxy, by person.
+
+	mu    sync.Mutex
+	links map[string]*link // By link id.
 }
 
 // New returns a service that holds no links yet.
@@ -49,7 +51,7 @@ func New(config Config) *Service {
 	return &Service{
 		db: config.DB, vault: config.Vault, auth: config.Auth, log: config.Log, nodeURL: config.NodeURL,
 		relay: newRelay(config.Vault), proxy: proxy.New(config.Guard, config.Log),
-		links: map[string]*link{}, connections: map[string]int{},
+		links: map[string]*link{},
 	}
 }
 

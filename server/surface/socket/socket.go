@@ -15,6 +15,7 @@ import (
 
 	"clark/auth"
 	"clark/server/client"
+	"clark/server/platform/tally"
 	"clark/server/surface/api"
 	"clark/server/wire"
 )
@@ -22,7 +23,10 @@ import (
 const (
 	maxRelayFrame = 256 << 10
 	maxInFlight   = 16
+	maxRelays     = 256 // Of one person, on one node.
 )
+
+var errTooManyRelays = wire.Refuse(http.StatusTooManyRequests, wire.CodeLimitReached, "a person can have at most %d sockets open: close some", maxRelays)
 
 // Config is what the sockets stand on.
 type Config struct {
@@ -33,8 +37,15 @@ type Config struct {
 
 // Relay returns the handler of /ws.
 func Relay(config Config) http.Handler {
+	var open tally.Tally
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		accept(config, w, r, maxRelayFrame, tokenInFirstFrame(config.Auth), func(ctx context.Context, c *conn) {
+			release, ok := open.Take(c.caller.UserID, maxRelays)
+			if !ok {
+				c.end(errTooManyRelays)
+				return
+			}
+			defer release()
 			relay := &relay{conn: c, gateway: client.InProcess(config.Gateway, config.Log, c.token, r.RemoteAddr), slots: make(chan struct{}, maxInFlight)}
 			relay.run(auth.ViaSurface(ctx, wire.OriginRelay))
 		})

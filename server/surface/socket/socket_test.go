@@ -273,10 +273,26 @@ func TestAStoppingNodeSaysSoAndWaitsForNoOne(t *testing.T) {
 	}
 }
 
+func TestOnePersonHoldsALimitedNumberOfSockets(t *testing.T) {
+	t.Parallel()
+	node := servertest.Start(t)
+	token := node.AddUser("a").Token
+	for range 256 {
+		open(t, node, token)
+	}
+	s := dial(t, node, nil)
+	s.send(`{"type":"auth","token":%q}`, token)
+	if frame := s.next(); frame.Code != wire.CodeLimitReached || !strings.Contains(frame.Message, "256 sockets") {
+		t.Fatalf("got %+v, want the limit named", frame)
+	}
+	s.wantClose(websocket.StatusTryAgainLater)
+	open(t, node, node.AddUser("b").Token)
+}
+
 // The memory is that of both ends.
 func BenchmarkIdleSocket(b *testing.B) {
 	node := servertest.Start(b)
-	token := node.AddUser("a").Token
+	var token string
 	inUse := func() float64 {
 		var stats runtime.MemStats
 		for range 4 { // Each halves the stacks that the handshake grew.
@@ -286,7 +302,10 @@ func BenchmarkIdleSocket(b *testing.B) {
 		return float64(stats.HeapAlloc + stats.StackInuse)
 	}
 	before := inUse()
-	for b.Loop() {
+	for i := 0; b.Loop(); i++ {
+		if i%256 == 0 {
+			token = node.AddUser(fmt.Sprint("person", i)).Token
+		}
 		open(b, node, token)
 	}
 	b.ReportMetric((inUse()-before)/float64(b.N), "B/socket")

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"net/http"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/a-h/templ"
@@ -33,6 +32,8 @@ const (
 	// never is the patience of a feed that steps only on news.
 	never = 365 * 24 * time.Hour
 )
+
+var errTooManyTabs = wire.Refuse(http.StatusTooManyRequests, wire.CodeLimitReached, "a person can have at most %d tabs open: close some", maxSockets)
 
 // frame is what the server sends. A tab ignores the types that it does not know.
 type frame struct {
@@ -64,23 +65,25 @@ func (d *dashboard) live(w http.ResponseWriter, r *http.Request) {
 	if err == nil && !strings.EqualFold(r.Header.Get("Upgrade"), "websocket") {
 		err = wire.Invalid("this address takes only WebSocket connections")
 	}
-	if err == nil {
-		err = d.sockets.add(caller.UserID)
-	}
 	if err != nil {
 		api.WriteError(w, d.refusal(r.Context(), err))
+		return
+	}
+	release, ok := d.sockets.Take(caller.UserID, maxSockets)
+	if !ok {
+		api.WriteError(w, d.refusal(r.Context(), errTooManyTabs))
 		return
 	}
 	// Identify checked the origin against the public URL, which unlike Host survives a proxy.
 	conn, err := websocket.Accept(w, r, &websocket.AcceptOptions{InsecureSkipVerify: true})
 	if err != nil {
-		d.sockets.remove(caller.UserID)
+		release()
 		return
 	}
 	conn.SetReadLimit(maxRequestBytes)
 	t, language := &tab{dashboard: d, conn: conn, caller: caller}, locale.From(inLanguage(r))
 	d.Detach(func(ctx context.Context) {
-		defer d.sockets.remove(t.caller.UserID)
+		defer release()
 		defer conn.CloseNow() //nolint:errcheck // It may be closed already.
 		ctx, stop := d.Auth.WhileValid(locale.With(ctx, language), t.caller)
 		defer stop()
@@ -205,32 +208,5 @@ func pause(ctx context.Context, duration time.Duration) {
 	select {
 	case <-ctx.Done():
 	case <-time.After(duration):
-	}
-}
-
-// socketCount counts each person's open sockets.
-type socketCount struct {
-	mu   sync.Mutex
-	open map[string]int
-}
-
-func (c *socketCount) add(userID string) error {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.open[userID] >= maxSockets {
-		return wire.Refuse(http.StatusTooManyRequests, wire.CodeLimitReached, "a person can have at most %d tabs open: close some", maxSockets)
-	}
-	if c.open == nil {
-		c.open = map[string]int{}
-	}
-	c.open[userID]++
-	return nil
-}
-
-func (c *socketCount) remove(userID string) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.open[userID]--; c.open[userID] == 0 {
-		delete(c.open, userID)
 	}
 }

@@ -37,6 +37,7 @@ import (
 	"clark/server/feature/upkeep"
 	"clark/server/feature/widget"
 	"clark/server/platform/locale"
+	"clark/server/platform/tally"
 	"clark/server/surface/api"
 	"clark/server/wire"
 	"clark/views"
@@ -80,7 +81,7 @@ type dashboard struct {
 	Config
 	policy    string
 	reference func() views.Reference
-	sockets   socketCount
+	sockets   tally.Tally // Open ones, by person.
 }
 
 // Register adds the dashboard's routes to mux.
