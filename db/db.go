@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"strings"
 
@@ -128,14 +129,15 @@ func Removed(rows int64, err error, noun string) (wire.Removed, error) {
 	return wire.Removed{Removed: err == nil}, err
 }
 
-// Unavailable reports that err came from Postgres being down or full, so that
-// the same request may succeed later.
+// Unavailable reports that err came from Postgres being down or full, or ending the
+// session, so that the same request may succeed later.
 func Unavailable(err error) bool {
 	if pgErr, ok := errors.AsType[*pgconn.PgError](err); ok {
+		const stalledInTransaction = "25P03"
 		class := pgErr.Code[:2]
-		return class == "08" || class == "53" || class == "57"
+		return class == "08" || class == "53" || class == "57" || pgErr.Code == stalledInTransaction
 	}
 	_, unreachable := errors.AsType[*pgconn.ConnectError](err)
 	_, broken := errors.AsType[*net.OpError](err)
-	return unreachable || broken
+	return unreachable || broken || errors.Is(err, pgconn.ErrConnClosed) || errors.Is(err, io.ErrUnexpectedEOF)
 }

@@ -180,3 +180,20 @@ func TestANewerSchemaIsRefused(t *testing.T) {
 		t.Errorf("Open = %v", errors.Join(staged, err))
 	}
 }
+
+func TestAnEndedSessionIsWorthAnotherTry(t *testing.T) {
+	t.Parallel()
+	url := dbtest.URL(t)
+	stalled := dbtest.Superuser(t, url)
+	if _, err := stalled.Exec(t.Context(), "SET idle_in_transaction_session_timeout = 1; BEGIN"); err != nil {
+		t.Fatal(err)
+	}
+	_, ended := stalled.WaitForNotification(t.Context())
+	_, closed := stalled.Exec(t.Context(), "COMMIT")
+	if !db.Unavailable(ended) || !db.Unavailable(closed) {
+		t.Errorf("%v and %v should both pass for an outage", ended, closed)
+	}
+	if _, err := dbtest.Superuser(t, url).Exec(t.Context(), "SELECT 1/0"); err == nil || db.Unavailable(err) {
+		t.Errorf("%v should be a fault of the query", err)
+	}
+}

@@ -15,10 +15,12 @@ import (
 const (
 	dialTimeout = 20 * time.Second
 	// A proxy may pass a hosted runner straight back to the node that froze.
-	hostedDialTimeout = 3 * time.Second
+	hostedDialTimeout = 2 * time.Second
 
 	firstRetry = 250 * time.Millisecond
 	lastRetry  = 10 * time.Second
+	// Hosted runners are few, and everyone's commands wait for them.
+	hostedLastRetry = 500 * time.Millisecond
 )
 
 // ErrRevoked means that the server does not accept the runner's credential.
@@ -31,11 +33,11 @@ func (d *Daemon) Dial(ctx context.Context, serverURL, credential string, onState
 	if onState == nil {
 		onState = func(bool, error) {}
 	}
-	timeout := hostedDialTimeout
+	timeout, longest := hostedDialTimeout, hostedLastRetry
 	if d.info.Own {
-		timeout = dialTimeout
+		timeout, longest = dialTimeout, lastRetry
 	}
-	for retry := firstRetry; ; retry = min(2*retry, lastRetry) {
+	for retry := firstRetry; ; retry = min(2*retry, longest) {
 		socket, err := dialLink(ctx, serverURL, credential, timeout)
 		if errors.Is(err, ErrRevoked) {
 			d.endAll()
@@ -45,7 +47,7 @@ func (d *Daemon) Dial(ctx context.Context, serverURL, credential string, onState
 			onState(true, nil)
 			began := time.Now()
 			err = d.Serve(ctx, websocket.NetConn(ctx, socket, websocket.MessageBinary))
-			if time.Since(began) > lastRetry {
+			if time.Since(began) > longest {
 				retry = firstRetry
 			}
 		}
