@@ -12,6 +12,7 @@ import (
 
 	"clark/server/core/artifact/internal/store"
 	"clark/server/platform/document"
+	"clark/server/platform/media"
 	"clark/server/platform/model"
 	"clark/server/wire"
 )
@@ -64,6 +65,8 @@ func (s *Service) Brief(ctx context.Context, userID string, ids []string) (map[s
 			briefs[id] = note(about)
 		case f.hasText():
 			briefs[id] = note(f.excerpt(row.Opening, 0))
+		case f.Ref.MimeType == media.MP4Audio:
+			briefs[id] = note(about + " You can neither hear it nor play it.")
 		case f.Ref.Kind != wire.FileImage:
 			briefs[id] = note(about + " You cannot hear or watch it, but show_view can play it.")
 		case slices.Contains(opened, id):

@@ -106,6 +106,9 @@ func settleType(name, declared, sniffed string) (string, error) {
 	return "", unsupported("%q cannot be attached: %s", name, cmp.Or(advice[sniffed], supported))
 }
 
+// strayMarks are what systems leave in a copied name, where nobody can see them to remove them.
+var strayMarks = strings.NewReplacer("\u200b", "", "\u200e", "", "\u200f", "", "\u202a", "", "\u202c", "", "\u2068", "", "\u2069", "", "\ufeff", "")
+
 func checkName(name string) error {
 	forbidden := func(r rune) bool { return wire.Hidden(r) || strings.ContainsRune("/\\\n\t", r) }
 	if strings.Trim(name, ". ") == "" || !utf8.ValidString(name) || utf8.RuneCountInString(name) > maxNameLength || strings.ContainsFunc(name, forbidden) {

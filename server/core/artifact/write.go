@@ -83,6 +83,7 @@ func likelyType(start []byte) string {
 
 func (s *Service) begin(ctx context.Context, draft Draft) (f File, left room, _ error) {
 	declared, err := declaredType(draft.Type)
+	draft.Name = strayMarks.Replace(draft.Name)
 	refusal := cmp.Or(checkName(draft.Name), err)
 	prefix := "art"
 	if draft.Source == wire.SourceAttachment {

@@ -64,6 +64,7 @@ func TestUnreadableFilesSayWhy(t *testing.T) {
 		{Word, archive.String(), "no Word or Excel file"},
 		{media.GIF, "GIF89a\xff\xff\xff\xff\x00\x00\x00", "65535×65535 pixels"},
 		{media.Text, "\xcf\xf0\xe8\xe2\xe5\xf2 \xec\xe8\xf0", "save it as UTF-8"},
+		{media.Text, "\xa3\xf3d\x9f i Wroc\xb3aw", "save it as UTF-8"},
 	} {
 		_, err := Read(t.Context(), c.mediaType, section([]byte(c.content)))
 		if problem, _ := errors.AsType[UnreadableError](err); !strings.Contains(string(problem), c.want) {
@@ -103,6 +104,17 @@ func TestTablesAsPeopleSaveThem(t *testing.T) {
 	}
 }
 
+func TestUnmarkedUTF16InAnyScript(t *testing.T) {
+	t.Parallel()
+	const want = "今日の会議は午後三時からです\n資料を持参してください\n"
+	for _, order := range []unicode.Endianness{unicode.LittleEndian, unicode.BigEndian} {
+		data, _ := unicode.UTF16(order, unicode.IgnoreBOM).NewEncoder().Bytes([]byte(want))
+		if got, err := decodeText(data); got != want || err != nil {
+			t.Errorf("got %q, %v", got, err)
+		}
+	}
+}
+
 func TestDoubtfulTablesAreNotGuessed(t *testing.T) {
 	t.Parallel()
 	for _, c := range []struct {
@@ -118,9 +130,23 @@ func TestDoubtfulTablesAreNotGuessed(t *testing.T) {
 		{"a,b\n\"x,1\ny,2\n", TableOptions{}, "line 2 has a stray quote"},
 		{"1,2\n3,4\n", TableOptions{}, "not the names of columns"},
 		{"zip,b\n00501,1\n10001,2\n", TableOptions{}, "[[00501 1] [10001 2]]"},
+		{"IP,Load\n192.168.100.200,1.250\n172.217.160.110,2.500\n", TableOptions{}, "[[192.168.100.200 1.25] [172.217.160.110 2.5]]"},
+		{"Phone,Version\n912.345.678,1.10\n912.345.679,1.1\n", TableOptions{}, "[[912.345.678 1.10] [912.345.679 1.1]]"},
+		{"a,b,c\n25%,$10,$1\n0.5,€20,2\n", TableOptions{}, `[[25% $10 1] [0.5 €20 2]] [The column "a" is text, because it mixes "25%" with "0.5".`},
+		{"a,b\n1.234.567,1.250\n", TableOptions{}, `[[1234567 1250]] [In "b", 1.250 was read as 1250; decimalMark "point"`},
+		{"a,b\n1.10,1.10\n", TableOptions{TextColumns: []string{"b"}}, "[[1.1 1.10]]"},
+		{"a,b\n1,2\n", TableOptions{TextColumns: []string{"c"}}, `no column "c"`},
+		{"Task,Owner,Due\nShip it,An,soon\nWrite docs,,\nFix login,,\n", TableOptions{}, `[Write docs  ] [Fix login  ]] [Row 4 ("Fix login") was kept`},
+		{"a,b\nx,1\nSource: the till\n", TableOptions{}, "[[x 1]] [Row 3"},
+		{"a,b\nx,1\nTotal sales,1\n", TableOptions{}, `("Total sales") was kept`},
+		{"a,b\nx,1\nTotal sales,1\n", TableOptions{LastRow: 2}, "[[x 1]] []"},
+		{"a,b\nx,1\nTotal,2\n", TableOptions{LastRow: 3}, "[[x 1] [Total 2]] []"},
+		{",value\na,1.5\nb,2.5\n", TableOptions{}, "[Column 1 value] [[a 1.5] [b 2.5]]"},
+		{",value\n0,1.5\n1,2.5\n", TableOptions{}, "[Column 1 value] [[0 1.5] [1 2.5]]"},
+		{"Account,12345\nPeriod,March\n\nDate,Amount\n2026-03-01,5\n", TableOptions{}, "[Date Amount] [[2026-03-01 5]]"},
 	} {
 		table, err := readTable(CSV, []byte(c.content), c.options)
-		if got := fmt.Sprint(table.Rows, err); !strings.Contains(got, c.want) {
+		if got := fmt.Sprint(table.Columns, table.Rows, table.Notes, err); !strings.Contains(got, c.want) {
 			t.Errorf("%q: got %s, want %s", c.content, got, c.want)
 		}
 	}

@@ -21,9 +21,11 @@ const (
 // TableOptions settle what a file leaves open.
 type TableOptions struct {
 	Sheet       string
-	HeaderRow   int    // A line or row, from 1. Zero finds it.
-	DecimalMark string // "point" or "comma".
-	DateOrder   string // "dmy" or "mdy".
+	HeaderRow   int      // A line or row, from 1. Zero finds it.
+	LastRow     int      // Of the data, likewise.
+	DecimalMark string   // "point" or "comma".
+	DateOrder   string   // "dmy" or "mdy".
+	TextColumns []string // Are kept as written.
 }
 
 // Table is rows under distinct names. Numbers are as JSON writes them, and dates in ISO 8601.
@@ -133,7 +135,11 @@ func (g *grid) table(options TableOptions) (table Table, _ error) {
 		table.note("Row %d was left out, as the columns' units: %.200q.", rows[0].line, strings.Join(rows[0].filled(), ", "))
 		rows = rows[1:]
 	}
-	rows = table.withoutFooter(header, rows)
+	if options.LastRow > 0 {
+		rows = slices.DeleteFunc(rows, func(r row) bool { return r.line > options.LastRow })
+	} else {
+		rows = table.withoutFooter(header, rows)
+	}
 	width := len(header.cells)
 	for _, r := range rows {
 		if g.delimiter != 0 && len(r.cells) > len(header.cells) {
@@ -156,10 +162,27 @@ func (g *grid) headerIndex(line int) int {
 	// A short row is no header if one under it names every column of the data.
 	full := slices.IndexFunc(top, func(r row) bool { return len(r.filled()) == widest })
 	named := full >= 0 && full+1 < len(top) && len(top[full+1].cells) >= widest && allNames(top[full])
+	if i := afterPairs(top); widest == 2 && i > 0 {
+		return i
+	}
 	for i, r := range top {
 		filled := r.filled()
+		if indexed := r.cells[0].text == "" && len(r.cells) == widest && len(filled) == widest-1; indexed && !named {
+			return i // As data frames are saved: the first column has no name.
+		}
 		captioned := len(filled) < widest && (strings.HasSuffix(filled[0], ":") || strings.HasPrefix(filled[0], "#") || named && len(r.cells) < widest)
 		if 2*len(filled) > widest && !captioned {
+			return i
+		}
+	}
+	return -1
+}
+
+// afterPairs finds the header of two columns under labelled values, which are as wide as it
+// is: names after a blank line, in a file whose first row has a number.
+func afterPairs(top []row) int {
+	for i := 1; i+1 < len(top) && !allNames(top[0]); i++ {
+		if top[i].line > top[i-1].line+1 && len(top[i].filled()) == 2 && allNames(top[i]) && !allNames(top[i+1]) {
 			return i
 		}
 	}
@@ -182,16 +205,22 @@ func givesUnits(r, next row) bool {
 }
 
 // withoutFooter drops the notes and totals under the data, which would count twice in a sum.
+// A row that may be data stays.
 func (t *Table) withoutFooter(header row, rows []row) []row {
-	total := regexp.MustCompile(`(?i)^((grand )?totals?|total geral|sum|summe|gesamt|tổng( cộng)?):?$`)
+	const totals = `(?i)^((grand |sub)?totals?|total geral|sum|summe|gesamt|tổng( cộng)?)`
+	total, likeTotal := regexp.MustCompile(totals+`:?$`), regexp.MustCompile(totals+` `)
+	remark := regexp.MustCompile(`(?i)^([*#©(]|(sources?|notes?|fonte|nota|quelle|nguồn|ghi chú) ?:|(generated|exported|printed|created) (on|at|by)|end of |page \d|\d+ (rows?|records?)\b)`)
 	for len(rows) > 1 {
 		last := rows[len(rows)-1]
 		filled := last.filled()
-		isNote := len(filled) == 1 && len(header.filled()) > 1 && (last.line > rows[len(rows)-2].line+1 || len(header.filled()) > 2 && strings.Contains(filled[0], " "))
-		if !isNote && !total.MatchString(filled[0]) {
+		alone := len(filled) == 1 && len(header.filled()) > 1
+		if isNote := alone && (last.line > rows[len(rows)-2].line+1 || remark.MatchString(filled[0])); !isNote && !total.MatchString(filled[0]) {
+			if alone || likeTotal.MatchString(filled[0]) {
+				t.note("Row %d (%.60q) was kept. If it is a note or a total, give lastRow.", last.line, filled[0])
+			}
 			break
 		}
-		t.note("Row %d (%.60q) was left out, as a note or a total.", last.line, filled[0])
+		t.note("Row %d (%.60q) was left out, as a note or a total. If it is data, give lastRow.", last.line, filled[0])
 		rows = rows[:len(rows)-1]
 	}
 	return rows

@@ -25,6 +25,15 @@ func decodeText(data []byte) (string, error) {
 			zeros[i%2]++
 		}
 	}
+	// Text that is not Latin has few zeros in UTF-16, but its line ends still have one.
+	if !utf8.Valid(data) {
+		inner := bytes.TrimRight(data, "\x00")
+		for order, lineEnd := range []string{"\x00\n", "\n\x00"} {
+			if bytes.Index(inner, []byte(lineEnd))%2 == 0 && zeros[order] >= zeros[1-order] {
+				zeros[order] = len(data)
+			}
+		}
+	}
 	source := encoding.Nop
 	switch starts := func(mark string) bool { return bytes.HasPrefix(data, []byte(mark)) }; {
 	case starts("\xff\xfe\x00\x00") || starts("\x00\x00\xfe\xff"):
@@ -41,30 +50,38 @@ func decodeText(data []byte) (string, error) {
 }
 
 // decodeLegacy reads what is not UTF-8 as Windows-1252, and keeps what is, since files get
-// joined. It refuses text that would come out as rows of accents, as other scripts do.
+// joined. It refuses text that would come out as rows of accents, as other scripts do,
+// or with signs inside its words, as Polish does.
 func decodeLegacy(data []byte) (string, error) {
 	var text strings.Builder
-	legacy, inRuns, run := 0, 0, 0
+	legacy, unlikely, run := 0, 0, 0
 	for line := range bytes.Lines(data) {
 		if utf8.Valid(line) {
 			text.Write(line)
 			continue
 		}
-		for _, b := range line {
+		for i, b := range line {
 			text.WriteRune(charmap.Windows1252.DecodeByte(b))
 			if run++; b <= unicode.MaxASCII {
 				run = 0
 				continue
 			}
-			if legacy++; run > 3 {
-				inRuns++
+			if legacy++; run > 3 || signInWord(line, i) {
+				unlikely++
 			}
 		}
 	}
-	if inRuns*8 > legacy {
+	if unlikely*8 > legacy {
 		return "", unreadable("its encoding is not UTF-8, UTF-16 or Windows-1252: save it as UTF-8")
 	}
 	return plainLines(text.String()), nil
+}
+
+func signInWord(line []byte, i int) bool {
+	letter := func(at int) bool {
+		return at >= 0 && at < len(line) && unicode.IsLetter(charmap.Windows1252.DecodeByte(line[at]))
+	}
+	return strings.ContainsRune("£¥³¹¼¾¿±¶", rune(line[i])) && letter(i+1) && (letter(i-1) || line[i] == '£' && line[i+1] > unicode.MaxASCII)
 }
 
 func plainLines(text string) string {

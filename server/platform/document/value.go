@@ -56,6 +56,14 @@ func (c *column) readAs(n notation) []string {
 	return values
 }
 
+func (c *column) asWritten() []string {
+	values := make([]string, len(c.rows))
+	for i, r := range c.rows {
+		values[i] = r.at(c.at).text
+	}
+	return values
+}
+
 // interpret gives each column its values. A column that one notation alone can read decides
 // for those that two can. Where none does, it refuses rather than guess.
 func (t *Table) interpret(columns []*column, options TableOptions, delimiter rune) error {
@@ -64,19 +72,26 @@ func (t *Table) interpret(columns []*column, options TableOptions, delimiter run
 		numbers.chosen = cmp.Or(numbers.chosen, usual)
 	}
 	dates := dilemma{"dateOrder", options.DateOrder, [2]notation{dateNotation("dmy"), dateNotation("mdy")}}
-	for _, d := range []dilemma{dates, numbers} {
-		if err := t.settle(columns, d); err != nil {
-			return err
+	for _, name := range options.TextColumns {
+		at := slices.Index(t.Columns, name)
+		if at < 0 {
+			return unreadable("it has no column %.60q to keep as text, only %.500q", name, strings.Join(t.Columns, ", "))
 		}
+		columns[at].values = columns[at].asWritten()
+	}
+	if err := t.settle(columns, dates); err != nil {
+		return err
+	}
+	t.keepLookalikes(columns, numbers)
+	if err := t.settle(columns, numbers); err != nil {
+		return err
 	}
 	for _, c := range columns {
 		if c.values == nil {
 			c.values = c.readAs(notation{read: truthValue})
 		}
 		if c.values == nil {
-			for _, r := range c.rows {
-				c.values = append(c.values, r.at(c.at).text)
-			}
+			c.values = c.asWritten()
 			t.noteStray(c, numbers.notations[0])
 		}
 	}
@@ -113,15 +128,18 @@ func (t *Table) settle(columns []*column, d dilemma) error {
 		for a[i] == b[i] {
 			i++
 		}
+		const assumed = "In %q, %s was read as %s; %s %q would make it %s."
 		written := c.rows[i].at(c.at).text
 		switch open := d.chosen == "" || d.chosen == usual; {
 		case d.chosen == d.notations[0].name || open && proven[0] && !proven[1]:
 			c.values = a
 		case d.chosen == d.notations[1].name || open && proven[1] && !proven[0]:
-			c.values = b
+			if c.values = b; d.chosen == usual {
+				t.note(assumed, c.name, written, b[i], d.option, d.notations[0].name, a[i])
+			}
 		case d.chosen == usual:
 			c.values = a
-			t.note("In %q, %s was read as %s; %s %q would make it %s.", c.name, written, a[i], d.option, d.notations[1].name, b[i])
+			t.note(assumed, c.name, written, a[i], d.option, d.notations[1].name, b[i])
 		default:
 			return unreadable("row %d has %s under %q, which could be %s or %s: give %s as %q or %q",
 				c.rows[i].line, written, c.name, a[i], b[i], d.option, d.notations[0].name, d.notations[1].name)
@@ -150,10 +168,11 @@ func truthValue(text string) (string, bool) {
 	return text, text == "true" || text == "false"
 }
 
+const unit = `(?:R\$|US\$|\p{Sc}|%|USD|EUR|GBP|BRL|VND|CHF)`
+
 // numberNotation reads numbers with separators, one currency or percent sign, and an
 // accountant's minus. A leading zero marks a code, which stays text.
 func numberNotation(name, point, group string) notation {
-	const unit = `(?:R\$|US\$|\p{Sc}|%|USD|EUR|GBP|BRL|VND|CHF)`
 	pattern := regexp.MustCompile(`^(\()?([-+])? ?(` + unit + `)? ?(-)?` +
 		`(0|[1-9]\d*|[1-9]\d{0,2}(?:[` + group + ` '’]\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3})?(?:[` + point + `](\d+))?([eE][-+]?\d{1,3})?(-)? ?(` + unit + `)?(\))?$`)
 	spaces, separators := strings.NewReplacer("\u00a0", " ", "\u202f", " ", "\u2009", " ", "−", "-"), strings.NewReplacer(".", "", ",", "", " ", "", "'", "", "’", "")

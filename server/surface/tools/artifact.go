@@ -84,11 +84,13 @@ func (f files) read() agent.Tool {
 
 func (f files) importTable() agent.Tool {
 	type args struct {
-		ID          string `json:"id"`
-		Sheet       string `json:"sheet,omitempty" doc:"The default is the fullest."`
-		HeaderRow   int    `json:"headerRow,omitempty" minimum:"0" doc:"From 1. The default finds it."`
-		DecimalMark string `json:"decimalMark,omitempty" enum:"point,comma"`
-		DateOrder   string `json:"dateOrder,omitempty" enum:"dmy,mdy"`
+		ID          string   `json:"id"`
+		Sheet       string   `json:"sheet,omitempty" doc:"The default is the fullest."`
+		HeaderRow   int      `json:"headerRow,omitempty" minimum:"0" doc:"From 1. The default finds it."`
+		LastRow     int      `json:"lastRow,omitempty" minimum:"0" doc:"Of the data. The default leaves out notes and totals."`
+		DecimalMark string   `json:"decimalMark,omitempty" enum:"point,comma"`
+		DateOrder   string   `json:"dateOrder,omitempty" enum:"dmy,mdy"`
+		TextColumns []string `json:"textColumns,omitempty" maxItems:"200" doc:"Columns to keep as written, such as codes."`
 	}
 	return define(spec[args]{
 		name: "import_table",
@@ -101,7 +103,9 @@ func (f files) importTable() agent.Tool {
 			if err != nil {
 				return gate.Outcome{}, err
 			}
-			dataset, notes, err := f.Table(ctx, file, document.TableOptions{Sheet: a.Sheet, HeaderRow: a.HeaderRow, DecimalMark: a.DecimalMark, DateOrder: a.DateOrder})
+			dataset, notes, err := f.Table(ctx, file, document.TableOptions{
+				Sheet: a.Sheet, HeaderRow: a.HeaderRow, LastRow: a.LastRow, DecimalMark: a.DecimalMark, DateOrder: a.DateOrder, TextColumns: a.TextColumns,
+			})
 			if err == nil {
 				dataset, err = f.widgets.AddDataset(ctx, call.Attempt.Caller, call.Attempt.Home(), dataset)
 			}
