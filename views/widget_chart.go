@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -17,7 +18,9 @@ import (
 const (
 	wantedTicks = 4
 	maxXLabels  = 8 // A narrow chart shows every other one.
+	maxAxisName = 11
 	maxDots     = 40
+	maxSideways = 60 // Bars.
 )
 
 // scale maps values onto 0 to 100, between round numbers.
@@ -59,7 +62,7 @@ func (s scale) ticks() (ticks []float64) {
 
 // label is short enough for the margin.
 func (s scale) label(ctx context.Context, tick float64) string {
-	for i, suffix := range []string{"T", "G", "M", "k"} {
+	for i, suffix := range []string{"T", "B", "M", "k"} {
 		if unit := math.Pow(1000, float64(4-i)); tick != 0 && max(-s.least, s.most) >= max(unit, 1e4) && s.step >= unit/10 && math.Abs(tick) < 1e16 {
 			return amount(ctx, tick/unit) + suffix
 		}
@@ -154,8 +157,8 @@ func (c *graph) labelledRows() (rows []int) {
 // axisName is a row's name, cut to the room between labels.
 func (c *graph) axisName(row int) string {
 	name := wire.Reveal(c.Names[row])
-	if wire.Cut(name, 11) != name {
-		return wire.Cut(name, 10) + "…"
+	if wire.Cut(name, maxAxisName) != name {
+		return wire.Cut(name, maxAxisName-1) + "…"
 	}
 	return name
 }
@@ -167,6 +170,19 @@ func (c *graph) crowded() bool {
 		longest = max(longest, len([]rune(c.axisName(row))))
 	}
 	return (longest+1)*len(c.labelledRows()) > 38
+}
+
+// sideways reports bars whose names would not all fit beneath them. Dates and numbers can
+// be thinned out instead, since the reader fills them in.
+func (c *graph) sideways() bool {
+	worded := slices.ContainsFunc(c.Names, func(name string) bool { return len([]rune(name)) > 3 && !strings.ContainsAny(name, "0123456789") })
+	cut := slices.ContainsFunc(c.Names, func(name string) bool { return wire.Cut(name, maxAxisName) != name })
+	return c.kind == "bar" && worded && len(c.Names)*len(c.Series) <= maxSideways && (cut || len(c.Names) > maxXLabels || c.crowded())
+}
+
+func (c *graph) sidewaysBar(s, row int) templ.Attributes {
+	value := c.tops[s][row]
+	return templ.Attributes{"x": percent(c.y.at(min(value, 0))), "width": percent(math.Abs(c.y.at(value) - c.y.at(0)))}
 }
 
 func (c *graph) rowName(ctx context.Context, row int) string {

@@ -103,7 +103,7 @@ type PageChoice struct {
 	Page int `json:"page" minimum:"0"`
 }
 
-// FileView and the others are the views of the widgets that show files.
+// The views of the widgets that show files.
 type (
 	FileView     = View[FileProps, None, None]
 	ImageView    = View[ImageProps, None, None]

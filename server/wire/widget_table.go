@@ -52,6 +52,8 @@ type TableState struct {
 	Query       string    `json:"query,omitempty"`
 	Page        int       `json:"page"`
 	SelectedIDs []string  `json:"selectedIds,omitempty"`
+	// SelectedIn is the dataset whose row numbers are the ids, if no column gives them.
+	SelectedIn string `json:"selectedIn,omitempty"`
 }
 
 // Paging places one page among the items that match.
@@ -69,6 +71,8 @@ type TablePage struct {
 	Paging
 	Rows   []TableRow   `json:"rows"`
 	Totals []TableTotal `json:"totals,omitempty"`
+	// Selected are the first of the selected rows, on any page, cut short.
+	Selected []TableRow `json:"selected,omitempty"`
 }
 
 // TableRow has a cell for each of a table's columns.

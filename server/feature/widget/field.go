@@ -25,11 +25,13 @@ var (
 	// What is typed in a field is stored, and read by a model.
 	secretWords = regexp.MustCompile(`\b(pass(word|wd|code|phrase)s?|secrets?|credentials?|token|otp|totp|2fa|cvv|cvc|pin (code|number)|` +
 		`(api|access|private|ssh|signing) ?keys?|(credit )?card number|(seed|recovery) (phrase|codes?)|(verification|security|one time) code|` +
-		`senhas?|segredo|chave (de api|privada)|numero do cartao|mat khau|ma (pin|otp|bi mat)|khoa (api|bi mat))\b|^(\w+ )?pin$`)
+		`senhas?|segredo|chave (de api|privada)|numero do cartao|mat khau|ma (pin|otp|bi mat)|khoa (api|bi mat))\b|\byour pin\b|\bpin\W*$`)
+	harmless = regexp.MustCompile(`\b(token (budget|limit|count|usage|cost|price)|per token|secret santa|map pin)\b`)
 )
 
 func asksForSecret(text string) bool {
-	return secretWords.MatchString(locale.Fold(strings.TrimSpace(wordBreak.ReplaceAllString(text, "$1 $2"))))
+	words := locale.Fold(strings.TrimSpace(wordBreak.ReplaceAllString(text, "$1 $2")))
+	return secretWords.MatchString(harmless.ReplaceAllString(words, ""))
 }
 
 func hasOptions(kind string) bool {

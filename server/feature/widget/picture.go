@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"clark/server/core/artifact"
@@ -121,6 +122,7 @@ func (h *holdings) newestPictures(ctx context.Context, props *wire.GalleryProps,
 		in.ConversationID = h.conversationID
 	}
 	page, err := h.Artifacts.List(ctx, h.caller, in)
+	page.Artifacts = slices.DeleteFunc(page.Artifacts, func(picture wire.Artifact) bool { return picture.Problem != "" })
 	if err == nil && len(page.Artifacts) == 0 {
 		return refuse("the person has no pictures yet")
 	}

@@ -18,6 +18,8 @@ const (
 	maxTableColumns = 40
 	maxShownCell    = 500 // An export has the whole of it.
 	maxRowID        = 120
+	maxToldRows     = 5 // Of those selected.
+	maxToldCell     = 60
 )
 
 type rowSelection struct {
@@ -46,6 +48,9 @@ func table() kind {
 			if !*t.Props.Searchable {
 				t.State.Query = ""
 			}
+			if t.State.SelectedIn != numberedIn(t.Props) {
+				t.State.SelectedIDs, t.State.SelectedIn = nil, ""
+			}
 		},
 		events: []event[wire.Table]{
 			on("table.sort", sortTable),
@@ -62,7 +67,7 @@ func table() kind {
 				if err != nil {
 					return effect{}, err
 				}
-				t.State.SelectedIDs = in.RowIDs
+				t.State.SelectedIDs, t.State.SelectedIn = in.RowIDs, numberedIn(t.Props)
 				return effect{}, checkPicks(t.Props.Selection, in.RowIDs, rowIDSet(d, t.Props))
 			}),
 		},
@@ -84,7 +89,8 @@ func table() kind {
 		summary: func(t *wire.Table) string {
 			return joined(" ", wordPaging(t.Data.Paging, "rows"), labelled("Dataset", t.Props.DatasetRef), labelled("Search", t.State.Query),
 				labelled("Sorted by", t.State.Sort.Column, t.State.Sort.Direction), wordTotals(t),
-				labelled("Selected, by "+cmp.Or(t.Props.RowIDField, "row number"), t.State.SelectedIDs...))
+				labelled("Selected, by "+cmp.Or(t.Props.RowIDField, "row number in the dataset"), t.State.SelectedIDs...),
+				joined(" ", db.Map(t.Data.Selected, func(row wire.TableRow) string { return labelled("Row "+row.ID, strings.Join(row.Cells, " | ")) })...))
 		},
 	})
 }
@@ -93,6 +99,14 @@ func wordTotals(t *wire.Table) string {
 	return labelled("Totals", db.Map(t.Data.Totals, func(total wire.TableTotal) string {
 		return fmt.Sprintf("%s of %s = %s", total.Fn, total.Column, cmp.Or(total.Value, "none"))
 	})...)
+}
+
+// numberedIn is the dataset outside which a table's row ids mean nothing, if there is one.
+func numberedIn(props wire.TableProps) string {
+	if props.RowIDField != "" {
+		return ""
+	}
+	return props.DatasetRef
 }
 
 func columnKey(column wire.TableColumn) string { return column.Key }
@@ -193,8 +207,17 @@ func deriveTable(ctx context.Context, h *holdings, t *wire.Table, narrow narrowi
 	}
 	if len(t.State.SelectedIDs) > 0 {
 		t.State.SelectedIDs = keepPicks(t.Props.Selection, t.State.SelectedIDs, rowIDSet(d, t.Props))
+		t.Data.Selected = selectedRows(d, t)
 	}
 	return nil
+}
+
+func selectedRows(d *dataset, t *wire.Table) []wire.TableRow {
+	ids := rowIDs(d, t.Props)
+	return db.Map(t.State.SelectedIDs[:min(len(t.State.SelectedIDs), maxToldRows)], func(id string) wire.TableRow {
+		row := d.Rows[slices.Index(ids, id)]
+		return wire.TableRow{ID: id, Cells: db.Map(t.Props.Columns, func(c wire.TableColumn) string { return shorten(row[d.index(c.Key)], maxToldCell) })}
+	})
 }
 
 // matchingRows returns the table's columns of all the rows that match, in its order.

@@ -153,6 +153,9 @@ func TestPropsAreRefusedWithTheReason(t *testing.T) {
 		{"form", field(`"name": "a", "label": "A", "kind": "select"`), "needs options"},
 		{"form", field(`"name": "a", "label": "A", "kind": "slider", "value": 101`), "at most 100"},
 		{"input", `{"label": "Password", "kind": "text"}`, "asks for a secret"},
+		{"input", `{"label": "Enter your bank PIN:", "kind": "text"}`, "asks for a secret"},
+		{"input", `{"label": "Token budget", "kind": "text"}`, ""},
+		{"input", `{"label": "Token budget and token", "kind": "text"}`, "asks for a secret"},
 		{"action", `{"label": "Go", "action": {"kind": "invoke", "tool": "launch"}}`, "which you do not have"},
 		{"action", `{"label": "Go", "action": {"kind": "agent", "tool": "run_command"}}`, "only for the kind invoke"},
 		{"form", command(`echo {{b}}`), `inputs are only ["a"]`},
@@ -203,6 +206,13 @@ func TestTableSortsSearchesAndTotals(t *testing.T) {
 	w.refuses("row.select", `{"rowIds": ["5"]}`, "nothing with the id")
 	w.refuses("row.select", `{"rowIds": ["1", "2"]}`, "only one")
 	w.refuses("table.page", `{"page": 1}`, "no page 1")
+	w.send("row.select", `{"rowIds": ["4"]}`).says("Row 4: apple | 0.2")
+
+	// In another dataset, row 4 is another record.
+	w.Props = json.RawMessage(strings.Replace(string(w.Props), `"datasetRef":"rows"`, `"datasetRef":"others"`, 1))
+	if err := w.kind.renew(&w.RawView); err != nil || strings.Contains(string(w.State), "selected") {
+		t.Errorf("the state is %s, %v", w.State, err)
+	}
 }
 
 func TestDatasetsKeepTheirValues(t *testing.T) {

@@ -60,6 +60,9 @@ func carouselTest(p *widgetPage) {
 	p.see(":focus[aria-disabled=true]", "")
 	p.reload()
 	p.announced("Picture 3 of 3: Pink")
+	// The second press comes before the first is answered.
+	evaluate[bool](p.tab, `((back) => (back.click(), back.click(), true))(shown("[data-key=ArrowLeft]")[0])`)
+	p.announced("Picture 1 of 3")
 }
 
 func documentTest(p *widgetPage) {
@@ -112,6 +115,12 @@ func audioTest(p *widgetPage) {
 	p.tabTo("Transcript")
 	p.keys("Enter")
 	p.see(".lines", "Good⟨U+200B⟩ morning")
+
+	p.click("[data-pin]", "")
+	p.click("#pins summary", "")
+	p.until(`document.querySelector("#pins clark-widget[data-ready] audio")`)
+	evaluate[bool](p.tab, `(document.querySelector("#messages audio").currentTime = 5, true)`)
+	p.until(`document.querySelector("#pins audio").currentTime === 5`)
 }
 
 func videoTest(p *widgetPage) {

@@ -77,7 +77,7 @@ var widgetTests = map[string]func(p *widgetPage){
 		p.until(`window.saved === "Orders.csv"`)
 	},
 	"line":    chartTest("line", "Feb: Tea 48 boxes · Coffee 29 boxes · Cocoa 22 boxes"),
-	"bar":     chartTest("bar", "Feb: Tea 48 boxes · Coffee 29 boxes"),
+	"bar":     barTest,
 	"area":    chartTest("area", "Feb: Tea 48 boxes"),
 	"scatter": chartTest("scatter", "A-112, Boxes 4: Total 46 USD"),
 	"donut": func(p *widgetPage) {
@@ -213,6 +213,16 @@ func chartTest(name, second string) func(*widgetPage) {
 		p.keys("Tab", "End", "Home", "ArrowRight")
 		p.announced(second)
 	}
+}
+
+func barTest(p *widgetPage) {
+	chartTest("bar", "Feb: Tea 48 boxes · Coffee 29 boxes")(p)
+	p.audit("-upright")
+	p.show("bar", fmt.Sprintf(`{"datasetRef": %q}`, p.dataset(`{"columns": ["Department", "Result", "Plan"],
+		"rows": [["Research and development", -120, -100], ["Customer support", 45, 60], ["Sales", 310, 280]]}`)))
+	p.see(".bar-row", "Research and development")
+	p.keys("Tab", "End")
+	p.announced("Sales: Result 310")
 }
 
 // stillTest is for a widget that only shows something, and can be pinned.

@@ -32,11 +32,18 @@ export function whenSettled(field, act, pause = typingPause) {
   else waiting.set(field, { release, timer: setTimeout(settle, pause) });
 }
 
+/** @param {HTMLElement} button */
+function press(button) {
+  const { event = "", input = "{}", strict } = button.dataset;
+  if (button.ariaDisabled === "true" || !button.isConnected) return;
+  emit(button, event, JSON.parse(input), { strict: strict !== undefined });
+}
+
 on("click", "clark-widget button[data-event]", (button, event) => {
-  const { event: name = "", input = "{}", strict } = button.dataset;
-  // A double click must not act twice.
-  if (button.ariaDisabled === "true" || (strict !== undefined && event.detail > 1)) return;
-  emit(button, name, JSON.parse(input), { strict: strict !== undefined });
+  // What Next or a toggle sends follows from the last press. An action is for what was seen, and
+  // a double click must not make it act twice.
+  if (button.dataset.strict === undefined) hostOf(button).whenDrawn(() => press(button));
+  else if (event.detail <= 1) press(button);
 });
 
 on("change", "[data-picks] [data-pick]", (box) => {

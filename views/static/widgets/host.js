@@ -14,6 +14,8 @@ import "./controls.js";
 
 const tries = 3;
 const retryPause = 400;
+/** A key that is held down must not go on acting long after it is let go. */
+const maxWaiting = 8;
 
 /** @type {WeakMap<Element, Host>} */
 const hosts = new WeakMap();
@@ -70,6 +72,8 @@ export class Host {
   #changes = 0;
   #stale = false;
   #fetching = false;
+  /** @type {(() => void)[]} */
+  #waiting = [];
   /** @type {object[]} What has happened to a sample of the library, which the server does not keep. */
   #sampleEvents = [];
 
@@ -173,6 +177,15 @@ export class Host {
     }
   }
 
+  /**
+   * Does something that depends on what is drawn, once that is up to date.
+   * @param {() => void} act
+   */
+  whenDrawn(act) {
+    if (!this.#busy) act();
+    else if (this.#waiting.length < maxWaiting) this.#waiting.push(act);
+  }
+
   /** Draws it again, because it has changed elsewhere. */
   refresh() {
     this.#stale = true;
@@ -185,8 +198,12 @@ export class Host {
     if (problem) problem.textContent = text;
   }
 
+  get #busy() {
+    return this.#holds > 0 || this.#fetching;
+  }
+
   #showBusy() {
-    this.#element.toggleAttribute("data-working", this.#holds > 0 || this.#fetching);
+    this.#element.toggleAttribute("data-working", this.#busy);
   }
 
   /** @param {object[]} events */
@@ -202,7 +219,7 @@ export class Host {
   }
 
   async #draw() {
-    while (this.#stale && this.#holds === 0 && !this.#fetching) {
+    while (this.#stale && !this.#busy) {
       const changes = this.#changes;
       this.#stale = false;
       this.#fetching = true;
@@ -213,6 +230,7 @@ export class Host {
       else if (html) await this.#become(parse(html).firstElementChild);
       this.#fetching = false;
     }
+    while (!this.#busy && this.#waiting.length > 0) this.#waiting.shift()?.();
     this.#showBusy();
   }
 

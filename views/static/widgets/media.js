@@ -11,6 +11,8 @@ class Player extends HTMLElement {
   #savedAt = 0;
   /** The browser seeks to the saved position as it loads, which is nothing to save. */
   #touched = false;
+  /** @type {BroadcastChannel | undefined} Joins its copies: the pinned one, and those in other tabs. */
+  #copies;
 
   constructor() {
     super();
@@ -30,12 +32,28 @@ class Player extends HTMLElement {
     });
   }
 
+  connectedCallback() {
+    const instance = this.closest("clark-widget")?.getAttribute("data-instance");
+    this.#copies = new BroadcastChannel(`clark/player/${instance}/${this.#media.src}`);
+    this.#copies.addEventListener("message", ({ data: position }) => {
+      if (!this.#media.paused) return;
+      this.#touched = false;
+      this.#media.currentTime = position;
+      this.querySelector("[data-resumes]")?.remove();
+    });
+  }
+
+  disconnectedCallback() {
+    this.#copies?.close();
+  }
+
   save() {
     if (!this.#touched || !this.isConnected) return;
     const { ended, paused, currentTime, duration } = this.#media;
     const status = ended ? "ended" : paused ? "paused" : "playing";
     this.#savedAt = performance.now();
     const playback = { status, position: currentTime, duration: Number.isFinite(duration) ? duration : 0 };
+    this.#copies?.postMessage(ended ? 0 : currentTime);
     emit(this, "media.view", playback, { light: true });
   }
 
