@@ -162,6 +162,11 @@ func check(ctx context.Context, r *rig.Rig, witnesses []*witness, workspaces str
 	out.count("Commands that ran", commands)
 	out.count("Outcomes shown as unknown", unknown)
 	out.count("Messages lost or doubled, effects repeated, runs stuck", len(out.Broken))
+	for _, node := range r.Nodes {
+		if _, trace, found := strings.Cut(node.Log(), "panic"); found {
+			out.broke("a node logged a panic%s", wire.Cut(trace, 2000))
+		}
+	}
 	return nil
 }
 

@@ -86,10 +86,16 @@ func (p *Process) End(signal syscall.Signal) {
 // PID is the running program's id.
 func (p *Process) PID() int { return p.cmd.Process.Pid }
 
-// LogTail returns the end of what the program has printed.
-func (p *Process) LogTail() string {
+// Log returns what the program has printed.
+func (p *Process) Log() string {
 	log, _ := os.ReadFile(filepath.Join(p.Dir, "log"))
-	return string(log[max(0, len(log)-3000):])
+	return string(log)
+}
+
+// LogTail returns the end of that.
+func (p *Process) LogTail() string {
+	log := p.Log()
+	return log[max(0, len(log)-3000):]
 }
 
 // Await calls check until it succeeds, for at most patience.

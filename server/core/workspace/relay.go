@@ -113,8 +113,12 @@ func (s *Service) ServeRelay(w http.ResponseWriter, r *http.Request) (err error)
 	if l == nil {
 		return gone
 	}
-	// A runner may refuse an upload before it has all arrived.
-	_ = http.NewResponseController(w).EnableFullDuplex()
+	if r.ContentLength != 0 {
+		// A runner may refuse an upload before it has all arrived. net/http panics if it
+		// then reuses the connection.
+		_ = http.NewResponseController(w).EnableFullDuplex()
+		w.Header().Set("Connection", "close")
+	}
 	(&httputil.ReverseProxy{
 		Transport: l.Transport(), FlushInterval: -1, ErrorLog: slog.NewLogLogger(s.log.Handler(), slog.LevelDebug),
 		Rewrite: func(request *httputil.ProxyRequest) {
