@@ -105,10 +105,16 @@ type PageChoice struct {
 
 // The views of the widgets that show files.
 type (
-	FileView     = View[FileProps, None, None]
-	ImageView    = View[ImageProps, None, None]
-	GalleryView  = View[GalleryProps, PictureChoice, None]
-	AudioView    = View[AudioProps, Playback, None]
-	VideoView    = View[VideoProps, Playback, None]
+	// FileView is a card to download a file from.
+	FileView = View[FileProps, None, None]
+	// ImageView is one picture.
+	ImageView = View[ImageProps, None, None]
+	// GalleryView is a gallery or a carousel.
+	GalleryView = View[GalleryProps, PictureChoice, None]
+	// AudioView is a recording with its transcript.
+	AudioView = View[AudioProps, Playback, None]
+	// VideoView is a video with its poster.
+	VideoView = View[VideoProps, Playback, None]
+	// DocumentView is the first pages of a file's text.
 	DocumentView = View[DocumentProps, PageChoice, None]
 )
