@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -60,7 +61,8 @@ func TestJobWithoutBubblewrapIsCapped(t *testing.T) {
 	t.Parallel()
 	var faults bytes.Buffer
 	err := runChild(t.Context(), "", strings.NewReader("hoard"), nil, &faults, testJob.Name)
-	if err == nil || !strings.Contains(err.Error(), fmt.Sprint(exitOutOfMemory)) && !strings.Contains(faults.String(), "memory") {
+	// Whichever notices first ends it: the job's own watch, the runtime or the race detector.
+	if err == nil || !regexp.MustCompile(fmt.Sprintf("status %d|out of memory|allocate", exitOutOfMemory)).MatchString(err.Error()+faults.String()) {
 		t.Errorf("got %v and %q, want an end for memory", err, faults.String())
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"net/netip"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/cdproto/cdp"
@@ -39,6 +40,7 @@ func (p *tab) usePushService(service *servertest.PushService) {
 }
 
 // seeNotification waits until the browser shows one, and returns the tags of all that it shows.
+// Call it once showNotification has resolved: a listing that overlaps that can lose the notification.
 func (p *tab) seeNotification(title, path string) []string {
 	p.t.Helper()
 	p.until(`(navigator.serviceWorker.ready.then((worker) => worker.getNotifications()).then((all) => window.notified = all),
@@ -83,12 +85,12 @@ func TestNotificationsReachABrowserThatIsNotInFront(t *testing.T) {
 	p.until(`performance.getEntriesByName(%s).length === 2`, node.Origin+"/push/skip")
 	servertest.Must[any](t, user.Client, "POST", "/preferences/inbox.notifications/undo", nil)
 	missed, _ := send(t, user, ask).Waiting()
+	p.until(`performance.getEntriesByName(%s).length === 3`, node.Origin+"/push/skip")
 	for _, tag := range p.seeNotification("Clark has a question", wire.InboxItemPath+missed.QuestionID) {
 		if tag == seen.QuestionID || tag == unwanted.QuestionID {
 			t.Error("the person was notified while looking at Clark, or against their settings")
 		}
 	}
-	p.until(`performance.getEntriesByName(%s).length === 3`, node.Origin+"/push/skip")
 
 	// With no tab of the dashboard, a push comes, and the worker shows it.
 	p.open(node.Origin + "/app/worker.js")
@@ -97,31 +99,43 @@ func TestNotificationsReachABrowserThatIsNotInFront(t *testing.T) {
 	for push.ItemID != closed.QuestionID { // On a busy machine, a tab can be too slow to withdraw one.
 		push = service.Next()
 	}
-	p.deliver(node.Origin, push.Plain)
+	worker := p.deliver(node.Origin, push.Plain)
 	p.seeNotification("Clark has a question", wire.InboxItemPath+closed.QuestionID)
 
-	p.clickNotification(node.Origin, closed.QuestionID)
+	worker.clickNotification(closed.QuestionID)
 	p.see("#inbox #"+closed.QuestionID, "Needs your answer")
 }
 
-// clickNotification gives the service worker the event of a click, which no tool can really make.
-func (p *tab) clickNotification(origin, tag string) {
+// clickNotification gives a service worker the event of a click, which no tool can really make.
+func (p *tab) clickNotification(tag string) {
 	p.t.Helper()
-	targets, err := chromedp.Targets(p.ctx)
-	i := slices.IndexFunc(targets, func(info *target.Info) bool {
-		return info.Type == "service_worker" && info.URL == origin+"/app/worker.js"
-	})
-	if i < 0 {
-		p.t.Fatalf("there is no service worker: %v", err)
-	}
-	ctx, detach := chromedp.NewContext(p.ctx, chromedp.WithTargetID(targets[i].TargetID))
-	p.t.Cleanup(detach)
-	call(&tab{t: p.t, ctx: ctx}, runtime.Evaluate, runtime.EvaluateParams{Expression: script(`registration.getNotifications({tag: %s}).then(([notification]) =>
+	call(p, runtime.Evaluate, runtime.EvaluateParams{Expression: script(`registration.getNotifications({tag: %s}).then(([notification]) =>
 		dispatchEvent(Object.assign(new NotificationEvent("notificationclick", {notification}), {waitUntil() {}})))`, tag)})
 }
 
-// deliver hands a push to the service worker, as the browser does when one arrives.
-func (p *tab) deliver(origin, message string) {
+// worker starts the service worker of a scope, and attaches to it.
+func (p *tab) worker(origin, scope string) *tab {
+	p.t.Helper()
+	call(p, serviceworker.StartWorker, serviceworker.StartWorkerParams{ScopeURL: scope})
+	for tick, deadline := time.Tick(20*time.Millisecond), time.Now().Add(patience); ; <-tick {
+		targets, err := chromedp.Targets(p.ctx)
+		i := slices.IndexFunc(targets, func(info *target.Info) bool {
+			return info.Type == "service_worker" && info.URL == origin+"/app/worker.js"
+		})
+		if i >= 0 {
+			ctx, detach := chromedp.NewContext(p.ctx, chromedp.WithTargetID(targets[i].TargetID))
+			p.t.Cleanup(detach)
+			return &tab{t: p.t, ctx: ctx}
+		}
+		if time.Now().After(deadline) {
+			p.t.Fatalf("there is no service worker: %v", err)
+		}
+	}
+}
+
+// deliver hands a push to the service worker, as the browser does when one arrives, and
+// returns the worker once it has shown a notification.
+func (p *tab) deliver(origin, message string) *tab {
 	p.t.Helper()
 	updates := chromedp.Events(p.ctx, serviceworker.WorkerRegistrationUpdated)
 	call(p, serviceworker.Enable, cdp.Empty{})
@@ -130,10 +144,19 @@ func (p *tab) deliver(origin, message string) {
 			p.t.Fatal(err)
 		}
 		for _, registration := range update.Registrations {
+			worker := p.worker(origin, registration.ScopeURL)
+			call(worker, runtime.Evaluate, runtime.EvaluateParams{Expression: `{
+				const show = registration.showNotification.bind(registration);
+				registration.showNotification = (...args) => show(...args).then(() => new BroadcastChannel("shown").postMessage(true));
+			}`})
+			evaluate[bool](p, `((window.listener = new BroadcastChannel("shown")).onmessage = () => window.heard = true, true)`)
 			call(p, serviceworker.DeliverPushMessage, serviceworker.DeliverPushMessageParams{Origin: origin, RegistrationID: registration.RegistrationID, Data: message})
-			return
+			p.until(`window.heard`)
+			return worker
 		}
 	}
+	p.t.Fatal("no service worker is registered")
+	return nil
 }
 
 func TestGroupsAndQuietHoursAreSaved(t *testing.T) {

@@ -13,6 +13,24 @@ func (p *widgetPage) attach(name string, content []byte) string {
 	return servertest.Attach(p.t, p.rig.person.Client, p.conversation, name, content).AttachmentID
 }
 
+// sampleFile attaches a file of the kind that a sample of the library names.
+func (p *widgetPage) sampleFile(ref string) string {
+	p.t.Helper()
+	switch ref {
+	case "sample:guide":
+		return p.attach("guide.txt", []byte("Steep for two minutes."))
+	case "sample:briefing":
+		return p.attach("briefing.wav", servertest.WAV(2, 8000))
+	case "sample:harbour":
+		clip, err := os.ReadFile("../../platform/media/testdata/clip.webm")
+		if err != nil {
+			p.t.Fatal(err)
+		}
+		return p.attach("harbour.webm", clip)
+	}
+	return p.attach(strings.TrimPrefix(ref, "sample:")+".png", servertest.PNG(300, 200, 0))
+}
+
 func (p *widgetPage) showPictures(widget string) {
 	p.t.Helper()
 	p.show(widget, fmt.Sprintf(`{"title": "Swatches", "imageRefs": [%q, %q, %q], "alts": ["Blue", "Violet", "Pink"]}`,
@@ -124,10 +142,6 @@ func audioTest(p *widgetPage) {
 }
 
 func videoTest(p *widgetPage) {
-	clip, err := os.ReadFile("../../platform/media/testdata/clip.webm")
-	if err != nil {
-		p.t.Fatal(err)
-	}
-	p.show("video", fmt.Sprintf(`{"alt": "A test card", "videoRef": %q}`, p.attach("a.webm", clip)))
+	p.show("video", fmt.Sprintf(`{"alt": "A test card", "videoRef": %q}`, p.sampleFile("sample:harbour")))
 	p.playsOnlyWhenAsked("A test card")
 }

@@ -70,7 +70,7 @@ func (r *widgetRig) run(t *testing.T, name string, test func(p *widgetPage)) {
 
 var sampleRef = regexp.MustCompile(`"sample:\w+"`)
 
-// sample returns the props of the library's sample of a widget, with its datasets stored.
+// sample returns the props of the library's sample of a widget, with its datasets and files stored.
 func (p *widgetPage) sample(name string) string {
 	p.t.Helper()
 	var datasets map[string]json.RawMessage
@@ -80,7 +80,10 @@ func (p *widgetPage) sample(name string) string {
 	for _, definition := range servertest.Must[wire.WidgetDefinitions](p.t, p.rig.person.Client, "GET", "/widgets", nil).Widgets {
 		if definition.Name == name {
 			return sampleRef.ReplaceAllStringFunc(string(definition.Sample), func(ref string) string {
-				return `"` + p.dataset(string(datasets[strings.Trim(ref, `"`)])) + `"`
+				if dataset, found := datasets[strings.Trim(ref, `"`)]; found {
+					return `"` + p.dataset(string(dataset)) + `"`
+				}
+				return `"` + p.sampleFile(strings.Trim(ref, `"`)) + `"`
 			})
 		}
 	}

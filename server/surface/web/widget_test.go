@@ -218,7 +218,7 @@ func chartTest(name, second string) func(*widgetPage) {
 func barTest(p *widgetPage) {
 	chartTest("bar", "Feb: Tea 48 boxes · Coffee 29 boxes")(p)
 	p.audit("-upright")
-	p.show("bar", fmt.Sprintf(`{"datasetRef": %q}`, p.dataset(`{"columns": ["Department", "Result", "Plan"],
+	p.show("bar", fmt.Sprintf(`{"datasetRef": %q}`, p.dataset(`{"name": "Results", "columns": ["Department", "Result", "Plan"],
 		"rows": [["Research and development", -120, -100], ["Customer support", 45, 60], ["Sales", 310, 280]]}`)))
 	p.see(".bar-row", "Research and development")
 	p.keys("Tab", "End")
