@@ -211,7 +211,7 @@ func TestMapsOnThePage(t *testing.T) {
 		}
 		p.audit("-on")
 		p.callTool("set_map_tiles", `{"action": "clear"}`)
-		evaluate[bool](p.tab, `(document.querySelector("clark-map").scrollIntoView(), true)`)
-		p.until(`!document.querySelector(".map-tiles image") && !document.querySelector(".map-credit bdi").textContent`)
+		p.until(`(document.querySelector("clark-map").scrollIntoView(), // The reply may push it out of sight.
+			!document.querySelector(".map-tiles image") && !document.querySelector(".map-credit bdi").textContent)`)
 	})
 }

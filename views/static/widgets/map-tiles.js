@@ -15,17 +15,20 @@ const loadPause = 120;
 const retryPause = 1500;
 const tries = 3;
 
-/** @type {Promise<Status | undefined> | undefined} */
-let asking;
+/** @type {Promise<Status | undefined>} */
+let lastRead = Promise.resolve(undefined);
+let readWaits = false;
 
-/** Asks once for all the maps that want to know at the same time. */
+/** Maps share a read that has not begun. One that has may be from before the change they follow. */
 function readStatus() {
-  asking ??= call("GET", "/map-tiles")
-    .catch(() => undefined)
-    .finally(() => {
-      asking = undefined;
+  if (!readWaits) {
+    readWaits = true;
+    lastRead = lastRead.then(() => {
+      readWaits = false;
+      return call("GET", "/map-tiles").catch(() => undefined);
     });
-  return asking;
+  }
+  return lastRead;
 }
 
 export class Tiles {
