@@ -64,7 +64,7 @@ func (n *node) assembleAbilities() {
 	n.connectors = connector.New(connector.Config{
 		DB: n.db, Vault: n.vault, Guard: n.guard, Gate: n.effects, Notices: n.notices, Workspace: n.workspaces, Origin: n.origin, Version: Version(),
 	})
-	n.decisions = decision.New(decision.Config{DB: n.db, Runs: n.runs, Pool: n.models, Gate: n.effects, Workspace: n.workspaces})
+	n.decisions = decision.New(decision.Config{DB: n.db, Log: n.config.Log, Runs: n.runs, Pool: n.models, Gate: n.effects, Workspace: n.workspaces})
 	n.mapTiles = tiles.New(tiles.Config{DB: n.db, Bus: n.messages, Vault: n.vault, Guard: n.guard, Gate: n.effects, Prefs: n.preferences})
 	n.widgets = widget.New(widget.Config{DB: n.db, Chat: n.chats, Quotas: n.quotas, Artifacts: n.artifacts, Tiles: n.mapTiles.StatusOf})
 	n.others = assembleAgents(job.Config{

@@ -2,6 +2,7 @@ package server_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"strings"
 	"sync/atomic"
@@ -218,4 +219,64 @@ func TestAURLIsIndexedAndClarkHeedsItBeforeEditing(t *testing.T) {
 	if byToken, byPerson := clone(a.user.Client, terms), clone(a.person, terms); !strings.Contains(byToken.Problem, "policy asks") || byPerson.Problem != "" {
 		t.Errorf("where the policy asks, a token got %q and the person %q", byToken.Problem, byPerson.Problem)
 	}
+}
+
+// findsDecisionsByMeaning relies on the scripted model, to which words mean the same if their first five letters are.
+func findsDecisionsByMeaning(a *actor, l *listener) {
+	const paraphrase, mailed = "jitterbug clientele togetherness", "Mail someone@example.org because pagers sleep"
+	t, messages := a.t, []string{jitter, mailed}
+	for i := range 70 { // More than one batch.
+		messages = append(messages, fmt.Sprintf("Raise n%d to avoid o%d", i, i))
+	}
+	id := servertest.IndexReason(t, a.user.Client, wire.Checkout{Folder: "/src/app"}, "retry.go", messages...)
+	search := func(query string) wire.FoundDecisions {
+		t.Helper()
+		for {
+			found, err := a.user.SearchDecisions(t.Context(), wire.SearchDecisions{Query: query})
+			if err != nil {
+				t.Fatal(err)
+			}
+			if !strings.Contains(found.Note, "still being embedded") {
+				return found
+			}
+		}
+	}
+	want := func(query, mode, wanted string) wire.FoundDecisions {
+		t.Helper()
+		found := search(query)
+		if found.Mode != mode || titles(found) != wanted {
+			t.Fatalf("%q finds %+v, want %q in the mode %s", query, found, wanted, mode)
+		}
+		return found
+	}
+	want(paraphrase, "lexical", "")
+
+	profile := l.add(a, "vectors", args{"roles": []string{"embedding"}, "allowedDataClasses": []string{"public", "internal"}})
+	record := want(paraphrase, "hybrid", jitter).Results[0]
+	if both := want("jitter clients together", "hybrid", jitter).Results[0]; record.Score < 0.15 || record.Score > 0.5 || both.Score < 0.65 {
+		t.Errorf("meaning alone scores %v, and with the words %v", record.Score, both.Score)
+	}
+	want("pagerswitch sleepers", "hybrid", mailed)
+	if sent := l.all("vectors"); strings.Contains(sent, "someone@") || !strings.Contains(sent, "o69") {
+		t.Errorf("the model must get every record, and no address: %s", sent)
+	}
+	before := len(l.requests("vectors"))
+	if search(paraphrase); len(l.requests("vectors")) != before+1 {
+		t.Error("a later search embeds more than its query")
+	}
+
+	review := fmt.Sprintf("%s/decisions/%d/review", client.RepositoryPath(id), record.ID)
+	const corrected = "Randomise backoff"
+	servertest.Must[wire.DecisionRecord](t, a.person, "PUT", review, wire.DecisionReview{Review: wire.ReviewCorrected, Title: corrected, Summary: corrected, Rationale: corrected})
+	want("randomness backorder", "hybrid", corrected)
+	servertest.Must[wire.Removed](t, a.person, "DELETE", "/model-profiles/"+profile, nil)
+	profile = l.add(a, "others", args{"provider": "gemini", "roles": []string{"embedding"}})
+	want("randomness backorder", "hybrid", corrected)
+	wantText(t, l.all("others"), corrected, "o69")
+	servertest.Must[wire.DecisionRecord](t, a.person, "PUT", review, wire.DecisionReview{Review: wire.ReviewRejected})
+	want("randomness backorder", "hybrid", "")
+
+	servertest.Must[wire.Removed](t, a.person, "DELETE", "/model-profiles/"+profile, nil)
+	l.add(a, "none", args{"provider": "anthropic", "roles": []string{"embedding"}})
+	wantText(t, want("pagers", "lexical", mailed).Note, "only words were searched")
 }

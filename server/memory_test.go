@@ -152,6 +152,7 @@ func TestMemoryAndSearch(t *testing.T) {
 				t.Errorf("with a model that fails it finds %+v", found)
 			}
 		},
+		"decisions are found by meaning": findsDecisionsByMeaning,
 	})
 }
 

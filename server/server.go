@@ -76,6 +76,7 @@ func Serve(ctx context.Context, config Config, started func(Started)) (err error
 	defer n.workspaces.Close()
 	defer n.searches.Close()
 	defer n.planner.Close()
+	defer n.decisions.Close()
 	n.observe()
 	var stopMetrics func()
 	if info.MetricsAddress, stopMetrics, err = serveMetrics(ctx, config); err != nil {

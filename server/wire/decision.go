@@ -43,7 +43,7 @@ type DecisionRecord struct {
 	Stale       bool      `json:"stale" doc:"A later commit undid it."`
 	RevertedBy  string    `json:"reverted_by,omitempty"`
 
-	Score        float64  `json:"score,omitempty" doc:"Of a search: the share of the query that it matches, rare words counting for more."`
+	Score        float64  `json:"score,omitempty" doc:"Of a search: the share of the query that it matches, rare words counting for more. In the mode hybrid, the mean of that and the cosine of their meanings."`
 	Overlap      int      `json:"overlap,omitempty" doc:"Of a check: how many of the files it is about."`
 	MatchedFiles []string `json:"matched_files,omitempty"`
 }
@@ -123,6 +123,7 @@ type CheckChange struct{ Body PlannedChange }
 type FoundDecisions struct {
 	Project string           `json:"project"`
 	Query   string           `json:"query,omitempty"`
+	Mode    string           `json:"mode,omitempty" doc:"Of a search: lexical, or hybrid if an embedding model took part."`
 	Path    string           `json:"path,omitempty"`
 	Files   []string         `json:"files,omitempty"`
 	Results []DecisionRecord `json:"results"`

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"clark/server/core/usage"
@@ -11,7 +12,32 @@ import (
 	"clark/server/wire"
 )
 
-const maxDimensions = 8192
+const (
+	maxDimensions = 8192
+	// shortPassage fits the window of the smallest embedding models.
+	shortPassage = 250
+)
+
+// Embedder returns a person's embedding model or nil, and the name of its vectors. Those
+// made under another ceiling lack some text, so that is part of the name.
+func (l Lineup) Embedder(ctx context.Context) (choice *Choice, name string, err error) {
+	if choice, err = l.For(ctx, wire.ModelEmbedding, wire.ClassInternal); choice != nil {
+		name = fmt.Sprint(choice.Identity(), choice.Ceiling)
+	}
+	return choice, name, err
+}
+
+// EmbedWhatFits is Embed, but gives only the start of each block to a model that refuses them whole.
+func (p *Pool) EmbedWhatFits(ctx context.Context, choice *Choice, userID string, blocks []model.Part) ([][]float32, error) {
+	vectors, err := p.Embed(ctx, choice, userID, "", blocks)
+	if fault, failed := errors.AsType[*model.Error](err); !failed || fault.Fault != wire.FaultTooLong && fault.Fault != wire.FaultRejected {
+		return vectors, err
+	}
+	for i := range blocks {
+		blocks[i].Text = wire.Cut(blocks[i].Text, shortPassage)
+	}
+	return p.Embed(ctx, choice, userID, "", blocks)
+}
 
 // Embed returns a vector for each block of context, or nil for one that is above the
 // model's ceiling. It does not retry, and its errors are those of Ask.

@@ -2,30 +2,16 @@ package search
 
 import (
 	"context"
-	"errors"
-	"fmt"
 
 	"clark/db"
 	"clark/server/core/pool"
 	"clark/server/core/search/internal/store"
 	"clark/server/platform/model"
+	"clark/server/platform/vector"
 	"clark/server/wire"
 )
 
-const (
-	embedBatchSize = 64
-	// shortPassage fits the window of the smallest embedding models.
-	shortPassage = 250
-)
-
-// embedder returns a person's embedding model or nil, and the name of its vectors. Those
-// made under another ceiling lack some passages, so that is part of the name.
-func embedder(ctx context.Context, lineup pool.Lineup) (choice *pool.Choice, name string, err error) {
-	if choice, err = lineup.For(ctx, wire.ModelEmbedding, wire.ClassInternal); choice != nil {
-		name = fmt.Sprint(choice.Identity(), choice.Ceiling)
-	}
-	return choice, name, err
-}
+const embedBatchSize = 64
 
 func (s *Service) embedAll(ctx context.Context, userID string) error {
 	for {
@@ -34,7 +20,7 @@ func (s *Service) embedAll(ctx context.Context, userID string) error {
 		if err != nil {
 			return err
 		}
-		choice, name, err := embedder(ctx, lineup)
+		choice, name, err := lineup.Embedder(ctx)
 		if choice == nil {
 			return err
 		}
@@ -58,7 +44,7 @@ func (s *Service) embedBatch(ctx context.Context, userID string, choice *pool.Ch
 	if err != nil || len(rows) == 0 {
 		return false, err
 	}
-	vectors, err := s.embed(ctx, userID, choice, db.Map(rows, func(row store.UnembeddedRow) model.Part {
+	vectors, err := s.Pool.EmbedWhatFits(ctx, choice, userID, db.Map(rows, func(row store.UnembeddedRow) model.Part {
 		return model.Part{Kind: model.Context, Name: row.Source, Text: row.Body, Class: wire.DataClass(row.Class)}
 	}))
 	if err != nil {
@@ -69,31 +55,9 @@ func (s *Service) embedBatch(ctx context.Context, userID string, choice *pool.Ch
 		moved, err := store.New(tx).MoveEmbeddingMark(ctx, store.MoveEmbeddingMarkParams{Model: name, At: last.IndexedAt, ID: last.PassageID})
 		for i := 0; i < len(rows) && moved > 0 && err == nil; i++ {
 			if vectors[i] != nil {
-				err = store.New(tx).AddVector(ctx, store.AddVectorParams{PassageID: rows[i].PassageID, IndexedAt: rows[i].IndexedAt, Signs: signs(vectors[i]), Vector: vectors[i]})
+				err = store.New(tx).AddVector(ctx, store.AddVectorParams{PassageID: rows[i].PassageID, IndexedAt: rows[i].IndexedAt, Signs: vector.Signs(vectors[i]), Vector: vectors[i]})
 			}
 		}
 		return err
 	})
-}
-
-// embed gives only the start of each block to a model that refuses them whole.
-func (s *Service) embed(ctx context.Context, userID string, choice *pool.Choice, blocks []model.Part) ([][]float32, error) {
-	vectors, err := s.Pool.Embed(ctx, choice, userID, "", blocks)
-	if fault, failed := errors.AsType[*model.Error](err); !failed || fault.Fault != wire.FaultTooLong && fault.Fault != wire.FaultRejected {
-		return vectors, err
-	}
-	for i := range blocks {
-		blocks[i].Text = wire.Cut(blocks[i].Text, shortPassage)
-	}
-	return s.Pool.Embed(ctx, choice, userID, "", blocks)
-}
-
-func signs(vector []float32) string {
-	bits := make([]byte, len(vector))
-	for i, value := range vector {
-		if bits[i] = '0'; value > 0 {
-			bits[i] = '1'
-		}
-	}
-	return string(bits)
 }

@@ -75,6 +75,3 @@ UPDATE embedding_marks SET indexed_at = @at, passage_id = @id WHERE model = @mod
 INSERT INTO passage_vectors (passage_id, signs, vector)
 SELECT passages.passage_id, (@signs::text)::varbit, @vector::real[] FROM passages WHERE passages.passage_id = @passage_id AND indexed_at = @indexed_at
 ON CONFLICT DO NOTHING;
-
--- name: HasPgvector :one
-SELECT (to_regtype('vector') IS NOT NULL)::boolean;

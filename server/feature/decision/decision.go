@@ -7,31 +7,42 @@
 package decision
 
 import (
+	"log/slog"
+
 	"clark/db"
 	"clark/server/core/gate"
 	"clark/server/core/pool"
 	"clark/server/core/run"
 	"clark/server/core/workspace"
 	"clark/server/feature/decision/internal/store"
+	"clark/server/platform/chore"
 	"clark/server/wire"
 )
 
 // Config is what the service stands on.
 type Config struct {
 	DB        *db.DB
+	Log       *slog.Logger
 	Runs      *run.Engine
 	Pool      *pool.Pool
 	Gate      *gate.Gate
 	Workspace *workspace.Service
 }
 
-// Service keeps repositories and their records. Its Work must be given to the run engine under RunKind.
+// Service keeps repositories and their records. Its Work must be given to the run engine under RunKind,
+// and it must be closed.
 type Service struct {
-	config Config
+	config    Config
+	embedding *chore.Queue
 }
 
 // New returns the service.
-func New(config Config) *Service { return &Service{config} }
+func New(config Config) *Service {
+	return &Service{config, chore.NewQueue(config.Log, "embedding decisions", 0)}
+}
+
+// Close ends the background work.
+func (s *Service) Close() { s.embedding.Close() }
 
 func (s *Service) queries(userID string) *store.Queries { return store.New(s.config.DB.As(userID)) }
 

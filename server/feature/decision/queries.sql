@@ -159,3 +159,29 @@ ORDER BY score DESC, ts_rank(terms, (@any_word::text)::tsquery, 1) DESC, number 
 WITH words AS MATERIALIZED (SELECT text, text::tsquery AS word FROM unnest(@words::text[]) AS text)
 SELECT words.text::text FROM (SELECT terms FROM decision_terms WHERE repository_id = $1 ORDER BY number DESC LIMIT @sample::integer) AS sample
 JOIN words ON sample.terms @@ words.word GROUP BY words.text HAVING count(*) >= @least::integer;
+
+-- name: EmbeddingMark :one
+SELECT model, linked_at, number FROM decision_embedding_marks WHERE repository_id = $1;
+
+-- name: StartEmbedding :exec
+WITH dropped AS (DELETE FROM decision_vectors WHERE decision_vectors.repository_id = $1)
+INSERT INTO decision_embedding_marks (repository_id, model, linked_at, number) VALUES ($1, $2, 'epoch', 0)
+ON CONFLICT (user_id, repository_id) DO UPDATE SET model = excluded.model, linked_at = excluded.linked_at, number = excluded.number;
+
+-- name: Unembedded :many
+SELECT linked.number, linked.linked_at, record.title, record.summary, record.rationale, record.reason_quote
+FROM (SELECT t.number, t.linked_at FROM decision_terms t
+    WHERE t.repository_id = @repository_id AND t.linked_at IS NOT NULL AND (t.linked_at, t.number) > (@at::timestamptz, @number::bigint)
+    ORDER BY t.linked_at, t.number LIMIT @size) AS linked,
+LATERAL (SELECT d.title, d.summary, d.rationale, d.reason_quote FROM decisions d WHERE d.repository_id = @repository_id AND d.number = linked.number LIMIT 1) AS record
+ORDER BY linked.linked_at, linked.number;
+
+-- name: MoveEmbeddingMark :execrows
+UPDATE decision_embedding_marks SET linked_at = @at, number = @number
+WHERE repository_id = @repository_id AND model = @model AND (linked_at, number) < (@at::timestamptz, @number::bigint);
+
+-- name: AddVector :exec
+INSERT INTO decision_vectors (repository_id, number, signs, vector)
+SELECT t.repository_id, t.number, (@signs::text)::varbit, @vector::real[] FROM decision_terms t
+WHERE t.repository_id = @repository_id AND t.number = @number AND t.linked_at = @linked_at
+ON CONFLICT DO NOTHING;

@@ -75,6 +75,9 @@ func (s *Service) Work(ctx context.Context, attempt *run.Attempt) error {
 			err = x.readWaiting(ctx)
 		}
 		if ended, err := x.end(ctx, err); ended || err != nil {
+			if ended && x.choice != nil && ctx.Err() == nil {
+				s.embedSoon(attempt.Caller.UserID, attempt.Lane)
+			}
 			return err
 		}
 	}

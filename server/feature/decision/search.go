@@ -11,6 +11,7 @@ import (
 	"clark/db"
 	"clark/server/feature/decision/internal/store"
 	"clark/server/platform/terms"
+	"clark/server/platform/vector"
 	"clark/server/wire"
 )
 
@@ -21,6 +22,8 @@ const (
 	// A word is common if maxCandidates of this many records have it.
 	sampledRecords = 1000
 	indexedPaths   = 20
+	// maxRanked records by words meet as many by meaning.
+	maxRanked = 40
 )
 
 func termsOf(row store.Decision) string {
@@ -29,12 +32,13 @@ func termsOf(row store.Decision) string {
 }
 
 // Search returns the records that have most of a query's words, rare ones counting for more.
+// With an embedding model, their meaning counts as much.
 func (s *Service) Search(ctx context.Context, caller auth.Caller, in wire.SearchDecisions) (wire.FoundDecisions, error) {
 	r, err := s.project(ctx, caller.UserID, in.Project)
 	if err != nil {
 		return wire.FoundDecisions{}, err
 	}
-	found, q := wire.FoundDecisions{Project: r.Name, Query: in.Query, Results: []wire.DecisionRecord{}}, s.queries(caller.UserID)
+	found := wire.FoundDecisions{Project: r.Name, Query: in.Query, Mode: "lexical", Results: []wire.DecisionRecord{}}
 	words := terms.Telling(in.Query)
 	if len(words) == 0 {
 		words = terms.Wanted(in.Query)
@@ -45,10 +49,17 @@ func (s *Service) Search(ctx context.Context, caller auth.Caller, in wire.Search
 	if len(words) > maxWords {
 		words, found.Note = words[:maxWords], "The query is long, so only its first words were looked for."
 	}
-	limit := cmp.Or(in.Limit, defaultLimit)
-	best, err := bestOf(ctx, q, r.RepositoryID, sorted(db.Map(words, terms.Word)), limit+1)
+	q, limit := s.queries(caller.UserID), cmp.Or(in.Limit, defaultLimit)
+	meant, size := s.byMeaning(ctx, caller.UserID, r.RepositoryID, in.Query), limit+1
+	if found.Note = cmp.Or(meant.note, found.Note); meant.used {
+		size = maxRanked
+	}
+	best, err := bestOf(ctx, q, r.RepositoryID, sorted(db.Map(words, terms.Word)), size)
 	if err != nil {
 		return found, err
+	}
+	if meant.used {
+		found.Mode, best = "hybrid", blend(best, meant.similar)
 	}
 	best, found.More = first(best, limit)
 	found.Results, err = records(ctx, q, r.RepositoryID, db.Map(best, func(row store.BestOfRow) int64 { return row.Number }))
@@ -57,6 +68,20 @@ func (s *Service) Search(ctx context.Context, caller auth.Caller, in wire.Search
 		found.Results[i].Score = math.Round(score*1e4) / 1e4
 	}
 	return found, err
+}
+
+// blend scores each record by the mean of its share of the words and its similarity.
+func blend(byWords []store.BestOfRow, similar []vector.Match[int64]) []store.BestOfRow {
+	all := db.Map(byWords, func(row store.BestOfRow) store.BestOfRow { return store.BestOfRow{Number: row.Number, Score: row.Score / 2} })
+	for _, match := range similar {
+		i := slices.IndexFunc(all, func(row store.BestOfRow) bool { return row.Number == match.ID })
+		if i < 0 {
+			i, all = len(all), append(all, store.BestOfRow{Number: match.ID})
+		}
+		all[i].Score += match.Similarity / 2
+	}
+	slices.SortStableFunc(all, func(a, b store.BestOfRow) int { return cmp.Compare(b.Score, a.Score) })
+	return all
 }
 
 // candidates finds records that have all of the words, and only if those are too few, ones that have some.

@@ -65,7 +65,7 @@ var content = []table{
 	{name: "commit_reverts"},
 	{name: "decisions"},
 	{name: "decision_paths"},
-	{name: "decision_terms"},
+	{name: "decision_terms", local: map[string]string{"linked_at": ""}},
 }
 
 // records are exported for the person to read, and never imported: they guard the account, or tell
@@ -88,6 +88,7 @@ const (
 // exempt says why each other table is not exported.
 var exempt = map[string]string{
 	"passages": derived, "passage_vectors": derived, "embedding_marks": derived, "instruction_faults": derived, "model_sends": derived, "bookmarks": derived,
+	"decision_vectors": derived, "decision_embedding_marks": derived,
 
 	"enrolment_links": credential, "recovery_codes": credential, "spent_challenges": credential, "app_tokens": credential, "push_subscriptions": credential,
 

@@ -13,7 +13,7 @@ type (
 	}
 	decisionSearch struct {
 		inProject
-		Query string `json:"query" jsonschema:"Words that the record would hold."`
+		Query string `json:"query" jsonschema:"What the record would say."`
 		Limit int    `json:"limit,omitempty" jsonschema:"1 to 20. The default is 5."`
 	}
 	whyQuestion struct {
