@@ -151,7 +151,7 @@ func callsAndContinuations(p principal) {
 	servertest.Must[wire.ListedAdapter](t, p.person, "POST", "/adapters", wire.Adapter{
 		Name: "echo", Command: "sh", Args: []string{"-c", "cat; printenv KEY WHO; pwd"}, Secrets: []string{"KEY"}, Env: map[string]string{"WHO": "me"}, WorkingDir: "/workspace",
 	})
-	if listed := servertest.Must[wire.Adapters](t, p.user.Client, "GET", "/adapters", nil).Adapters; len(listed) != 4 || listed[0].Definition != nil {
+	if listed := servertest.Must[wire.Adapters](t, p.user.Client, "GET", "/adapters", nil).Adapters; len(listed) != 6 || listed[0].Definition != nil {
 		t.Errorf("a token is shown %+v", listed)
 	}
 	const sly = "it's $(touch x) `y`\n"

@@ -111,6 +111,7 @@ type Adapter struct {
 	AdditionalArgs   []string               `json:"additional_args,omitempty"`
 	Parser           string                 `json:"parser,omitempty" doc:"text, claude_json, codex_jsonl or gemini_json"`
 	PromptMode       string                 `json:"prompt_mode,omitempty" doc:"stdin, or arg for the last argument."`
+	PromptFlag       string                 `json:"prompt_flag,omitempty" doc:"An option that comes after all others, to take the prompt as its value."`
 	SystemPromptFlag string                 `json:"system_prompt_flag,omitempty" doc:"Passes a role's prompt with this option, and not before the request."`
 	TimeoutSeconds   int                    `json:"timeout_seconds,omitempty"`
 	WorkingDir       string                 `json:"working_dir,omitempty"`
@@ -132,7 +133,7 @@ var adapterName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$`)
 
 // Check says why an adapter could not run.
 func (a Adapter) Check() error {
-	words := slices.Concat([]string{a.Command, a.SystemPromptFlag}, a.Args, a.AdditionalArgs)
+	words := slices.Concat([]string{a.Command, a.PromptFlag, a.SystemPromptFlag}, a.Args, a.AdditionalArgs)
 	for _, name := range slices.Sorted(maps.Keys(a.Roles)) {
 		if a.Roles[name].PromptPath != "" {
 			return fmt.Errorf("the role %q has a prompt_path, which only a machine's own adapter file can have: give its text as prompt", name)

@@ -141,6 +141,9 @@ func invocation(adapter wire.Adapter, roleName string) (words []string, preamble
 	default:
 		preamble = role.Prompt + "\n\n"
 	}
+	if adapter.PromptFlag != "" {
+		words = append(words, adapter.PromptFlag)
+	}
 	return words, preamble, nil
 }
 

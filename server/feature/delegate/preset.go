@@ -44,10 +44,15 @@ var presets = []wire.Adapter{
 		Parser: wire.ParserGemini,
 		Roles:  map[string]wire.AdapterRole{implementerRole: {RoleArgs: []string{"--approval-mode", "auto_edit"}}},
 	},
+	{Name: "agy", Description: "Antigravity CLI", Command: "agy", Parser: wire.ParserText, PromptMode: wire.PromptAsArgument, PromptFlag: "--print"},
+	{
+		Name: "grok", Description: "Grok Build", Command: "grok", Args: []string{"--no-auto-update", "--output-format", "plain"},
+		Parser: wire.ParserText, PromptMode: wire.PromptAsArgument, PromptFlag: "--single",
+	},
 }
 
-// completed fills in what an adapter leaves out. One that has a preset's name, and
-// neither args nor a parser, builds on that preset, as PAL's files do.
+// completed fills in what an adapter leaves out. One that is named after a preset with a
+// parser of its own, and has neither args nor a parser, builds on that preset, as PAL's files do.
 func completed(adapter wire.Adapter) wire.Adapter {
 	roles := maps.Clone(standardRoles)
 	overlay := func(own map[string]wire.AdapterRole) {
@@ -57,7 +62,7 @@ func completed(adapter wire.Adapter) wire.Adapter {
 		}
 	}
 	i := slices.IndexFunc(presets, func(preset wire.Adapter) bool { return strings.EqualFold(preset.Name, adapter.Name) })
-	if i >= 0 && len(adapter.Args) == 0 && adapter.Parser == "" {
+	if i >= 0 && presets[i].Parser != wire.ParserText && len(adapter.Args) == 0 && adapter.Parser == "" {
 		adapter.Args, adapter.Parser = presets[i].Args, presets[i].Parser
 		adapter.SystemPromptFlag = cmp.Or(adapter.SystemPromptFlag, presets[i].SystemPromptFlag)
 		overlay(presets[i].Roles)

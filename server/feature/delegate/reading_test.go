@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"clark/db"
 	"clark/server/core/job"
 	"clark/server/runner"
 	"clark/server/wire"
@@ -139,6 +140,28 @@ func TestHistoryKeepsTheNewestTurnsThatFit(t *testing.T) {
 	got := history(turns)
 	if !strings.Contains(got, "7 earlier turns") || strings.Contains(got, "q6") || strings.Index(got, "q7") > strings.Index(got, "q9") {
 		t.Errorf("got %.200s", got)
+	}
+}
+
+func TestAnOptionThatTakesThePromptComesLast(t *testing.T) {
+	t.Parallel()
+	preset := func(name string) wire.Adapter {
+		found, err := catalogue{entries: db.Map(presets, func(a wire.Adapter) entry { return entry{Adapter: a} })}.find(name, "")
+		if err != nil {
+			t.Fatal(err)
+		}
+		return found.Adapter
+	}
+	for want, adapter := range map[string]wire.Adapter{
+		"agy --print hi": preset("agy"),
+		"grok --no-auto-update --output-format plain --single hi": preset("grok"),
+		"own -a -r -p hi": {Command: "own", Args: []string{"-a"}, PromptMode: wire.PromptAsArgument, PromptFlag: "-p", Roles: map[string]wire.AdapterRole{"planner": {RoleArgs: []string{"-r"}}}},
+		"wrapper":         {Name: "grok", Command: "wrapper"},
+	} {
+		words, _, err := invocation(completed(adapter), "planner")
+		if got := (terms{Words: words, AsArgument: adapter.PromptMode == wire.PromptAsArgument}).line("hi"); got != want || err != nil {
+			t.Errorf("got %q, %v, want %q", got, err, want)
+		}
 	}
 }
 
