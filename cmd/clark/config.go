@@ -25,6 +25,7 @@ type serverFlags struct {
 	set      *pflag.FlagSet
 	config   server.Config
 	logLevel slog.Level
+	warnings []string // Of settings that resolve passed over.
 }
 
 func newServerFlags() *serverFlags {
@@ -81,7 +82,12 @@ func (f *serverFlags) resolve() (_ server.Config, err error) {
 	for _, option := range config.Context.Options() {
 		name := strings.ToUpper(strings.ReplaceAll(option.Flag, "-", "_"))
 		*option.Value = strings.ToLower(cmp.Or(*option.Value, variable(name), option.Choices[0]))
-		if err := option.Check(*option.Value); err != nil {
+		switch err := option.Check(*option.Value); {
+		case err == nil:
+		case option.Value == &config.Context.SessionPolicy:
+			f.warnings = append(f.warnings, fmt.Sprintf("--%s (CLARK_%s) is %q, which counts as off: %v", option.Flag, name, *option.Value, err))
+			*option.Value = "off"
+		default:
 			return server.Config{}, wire.Invalid("--%s (CLARK_%s): %v", option.Flag, name, err)
 		}
 	}

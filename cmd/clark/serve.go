@@ -37,6 +37,9 @@ Each flag is also a variable: --data-dir is CLARK_DATA_DIR. These have no flag:
 			// What libraries print becomes JSON too. It may quote a provider, so it is for debugging only.
 			slog.SetDefault(config.Log)
 			slog.SetLogLoggerLevel(slog.LevelDebug)
+			for _, warning := range flags.warnings {
+				config.Log.Warn(warning)
+			}
 			err = server.Serve(cmd.Context(), config, func(started server.Started) {
 				config.Log.Info("serving", "address", started.Address, "origin", started.Origin, "version", server.Version())
 				welcome(cmd.OutOrStdout(), config, started)

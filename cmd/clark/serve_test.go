@@ -43,12 +43,16 @@ func TestAServersLife(t *testing.T) {
 	}
 	sh := newShell(t, "HOME="+home)
 	sh.fails("no server has run", "admin", "user", "list")
-	first, address := sh.with("CLARK_LISTEN=the flag wins").serve("127.0.0.1:0")
+	first, address := sh.with("CLARK_LISTEN=the flag wins").with("CLARKCANT_SESSION_POLICY=sometimes").serve("127.0.0.1:0")
 	sh = sh.with("CLARK_URL=http://" + address)
 	origin := "http://" + strings.Replace(address, "127.0.0.1", "localhost", 1)
 	wantIn(t, first.stdout.String(), origin+"/app/enroll/")
 	wantPrivate(t, filepath.Join(home, ".clark", "identity.json"))
 	id := strings.TrimSpace(sh.ok("new")) // With the operator's token.
+	if log := first.stderr.String(); strings.Count(log, "counts as off") != 1 {
+		t.Errorf("an unknown session policy must be warned of once: %s", log)
+	}
+	wantIn(t, strings.Join(strings.Fields(sh.ok("api", "GET", "/preferences")), ""), `"key":"context.sessionPolicy","scope":"node","applies":"immediate","value":"off"`)
 
 	sh.fails("another Clark is using the data directory", "serve", "--listen", "127.0.0.1:0")
 	whileRunning := sh.addUser("First", "--admin")
@@ -150,6 +154,7 @@ func TestBadSettingsAreNamed(t *testing.T) {
 		"CLARK_TURN_STEPS=0":             "more than 0",
 		"CLARK_TURN_COST=NaN":            "more than 0",
 		"CLARK_ALLOW_PRIVATE=10.0.0.1,x": `"x" is not a range`,
+		"CLARK_CONTEXT_PLANNER=maybe":    "one of on, off",
 		"CLARK_MODEL=gpt":                "openai/ID",
 		"CLARK_PUBLIC_URL=ftp://a":       "public URL",
 		"CLARK_SECRET_KEY=short":         "key",
