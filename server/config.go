@@ -92,6 +92,7 @@ func (c Config) withDefaults() Config {
 		Steps:  cmp.Or(c.Budget.Steps, agent.DefaultBudget.Steps),
 		Tokens: cmp.Or(c.Budget.Tokens, agent.DefaultBudget.Tokens),
 		Cost:   cmp.Or(c.Budget.Cost, agent.DefaultBudget.Cost),
+		Ready:  cmp.Or(c.Budget.Ready, agent.DefaultBudget.Ready),
 	}
 	return c
 }

@@ -204,6 +204,32 @@ func TestEditingReplacesTheRestOfTheConversation(t *testing.T) {
 	wantTranscript(t, reply.Timeline, "user: one", "assistant: 1 messages", "user: two, edited", "assistant: 3 messages")
 }
 
+func TestATurnThatCannotGetReadySaysSoAndKeepsTheMessage(t *testing.T) {
+	t.Parallel()
+	released := make(chan struct{})
+	defer close(released)
+	var asked atomic.Int32
+	url := servertest.ModelServer(t, func(r scripted.Request) scripted.Reply {
+		if r.Model == "stuck" {
+			<-released
+		} else {
+			asked.Add(1)
+		}
+		return scripted.Reply{scripted.Text("Ready.")}
+	})
+	a, l := another(t, servertest.Start(t, allowLoopback, func(c *server.Config) { c.Budget.Ready = 1500 * time.Millisecond })), &listener{url: url}
+	l.add(a, "m", nil)
+	a.node.Store(t, a.user.UserID, a.conversation, time.Now(), chatter(600)...) // So many that earlier ones are searched.
+	stuck := l.add(a, "stuck", args{"roles": []string{"embedding"}})
+	reply := a.tell("What was the weather?")
+	if card := lastBlock(reply); card.Subject != wire.SubjectNotReady || !slices.Contains(card.Actions, wire.ActionRetry) || reply.Resolution != wire.ResolutionModelFailed || asked.Load() > 0 {
+		t.Fatalf("the turn ended as %s with %+v, after %d requests", reply.Resolution, card, asked.Load())
+	}
+	wantText(t, reply.Text(), "Could not get ready", "1.5 s", "Your message is saved")
+	servertest.Must[wire.Removed](t, a.person, "DELETE", "/model-profiles/"+stuck, nil)
+	wantText(t, strings.Join(transcript(a.tell("Again").Timeline), "\n"), "user: What was the weather?")
+}
+
 func TestBudgetsPauseATurnAndContinueGoesOn(t *testing.T) {
 	t.Parallel()
 	for reason, tc := range map[string]struct {

@@ -42,6 +42,7 @@ func newServerFlags() *serverFlags {
 	set.IntVar(&c.Budget.Steps, "turn-steps", budget.Steps, "calls to the model that one turn may make")
 	set.Int64Var(&c.Budget.Tokens, "turn-tokens", budget.Tokens, "tokens that one turn may use")
 	set.Float64Var(&c.Budget.Cost, "turn-cost", budget.Cost, "US `dollars` that one turn may cost")
+	set.DurationVar(&c.Budget.Ready, "turn-ready", budget.Ready, "how long one turn may take to gather its tools and context")
 	set.DurationVar(&c.Drain, "drain", defaultDrain, "how long a stopping server lets replies finish")
 	set.StringVar(&c.AdvertiseURL, "advertise-url", "", "`URL` at which other nodes reach this one (default from --listen)")
 	set.BoolVar(&c.NoRunner, "no-runner", false, "leave sandboxes to other nodes and to clark runner")
@@ -73,8 +74,8 @@ func (f *serverFlags) resolve() (_ server.Config, err error) {
 		return server.Config{}, err
 	}
 	config := f.config
-	if b := config.Budget; b.Steps <= 0 || b.Tokens <= 0 || !(b.Cost > 0) {
-		return server.Config{}, wire.Invalid("--turn-steps, --turn-tokens and --turn-cost must be more than 0")
+	if b := config.Budget; b.Steps <= 0 || b.Tokens <= 0 || !(b.Cost > 0) || b.Ready <= 0 {
+		return server.Config{}, wire.Invalid("--turn-steps, --turn-tokens, --turn-cost and --turn-ready must be more than 0")
 	}
 	if config.Drain < 0 {
 		return server.Config{}, wire.Invalid("--drain must not be negative")

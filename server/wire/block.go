@@ -51,6 +51,7 @@ const (
 	SubjectMasked      = "masked"        // A program's message was sent without what is above the ceiling. Reason is its DataClass.
 	SubjectNoRoute     = "no-route"      // No model may have a background task. Reason is its DataClass.
 	SubjectSwitch      = "switch-failed" // The first request to another model failed. Reason is a ModelFault.
+	SubjectNotReady    = "not-ready"     // Gathering tools and context took too long. Reason is "time".
 	SubjectCrowded     = "crowded"       // An attachment did not fit the model.
 	SubjectFallback    = "fallback"      // Another model answered.
 	SubjectBranch      = "branch"        // Imported messages do not follow the one above. Reason is "start" or "earlier".

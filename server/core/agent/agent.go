@@ -16,6 +16,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"clark/auth"
 	"clark/db"
@@ -47,10 +48,12 @@ type Budget struct {
 	Steps  int     // Calls to the model.
 	Tokens int64   // Input and output, not counting input read from a cache.
 	Cost   float64 // US dollars, where the profile has prices.
+	// Ready is the time for gathering tools and context. Past it, the turn fails and offers Retry.
+	Ready time.Duration
 }
 
 // DefaultBudget lets a long coding task finish, and stops a runaway one.
-var DefaultBudget = Budget{Steps: 100, Tokens: 2_000_000, Cost: 10}
+var DefaultBudget = Budget{Steps: 100, Tokens: 2_000_000, Cost: 10, Ready: 2 * time.Minute}
 
 // Config is what an agent stands on.
 type Config struct {

@@ -18,6 +18,16 @@ import (
 // referencePrefix begins the id of a call that Clark makes for a message's reference.
 const referencePrefix = "ref"
 
+// gather collects what the model is to read, unless that takes longer than its budget.
+func (t *turn) gather(ctx context.Context) (late bool, err error) {
+	timed, cancel := context.WithTimeout(ctx, t.Budget.Ready)
+	defer cancel()
+	if err = t.planWindow(timed); err == nil {
+		err = t.remind(timed)
+	}
+	return timed.Err() != nil && ctx.Err() == nil, err
+}
+
 // planWindow cuts the history down to what the model is to read, with the context for its last message.
 func (t *turn) planWindow(ctx context.Context) error {
 	tools, err := t.offered(ctx, t.history, t.choice)

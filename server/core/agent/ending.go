@@ -69,6 +69,14 @@ func (t *turn) paused(reason string) ending {
 	}
 }
 
+func (t *turn) notReady() ending {
+	failure := card(wire.SubjectNotReady, "time", "Could not get ready to answer", fmt.Sprintf(
+		"Gathering tools and context took over %g s, so this turn was stopped. Your message is saved. Retry, or choose another model if this keeps happening.",
+		t.Budget.Ready.Seconds()), wire.ActionRetry, wire.ActionSetUpModel)
+	failure.Status, failure.Fields = wire.StatusFailed, []wire.Field{{Label: "limit", Value: fmt.Sprintf("%g s", t.Budget.Ready.Seconds())}}
+	return ending{status: wire.TaskFailed, resolution: wire.ResolutionModelFailed, card: failure}
+}
+
 // The best passage of the manual is quoted, and the next two are linked.
 const quotedAndOffered = 3
 

@@ -185,10 +185,9 @@ func (t *turn) getReady(ctx context.Context) (_ ending, ended bool, err error) {
 	if end, held := t.hold(t.choice); held {
 		return end, true, nil
 	}
-	if err := t.planWindow(ctx); err != nil {
-		return ending{}, false, err
-	}
-	if err := t.remind(ctx); err != nil {
+	if late, err := t.gather(ctx); late {
+		return t.notReady(), true, nil
+	} else if err != nil {
 		return ending{}, false, err
 	}
 	return ending{}, false, t.openReferences(ctx)
