@@ -221,6 +221,7 @@ var accessCases = map[string]accessCase{
 	"deleteJob":         {access: "person"},
 	"readJobLog":        {access: "read"},
 	"readJobArtifacts":  {access: "read"},
+	"listTaskArtifacts": {access: "read"},
 	"listWorkflows":     {access: "read"},
 	"saveWorkflow":      {access: "act", body: `{"yaml":""}`},
 	"getWorkflow":       {access: "read"},

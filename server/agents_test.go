@@ -291,6 +291,12 @@ func clarksOwnTools(p principal) {
 	p.agent("shout", "", "tr a-z A-Z")
 	wantText(t, p.result(toolCall{"clink", args{"prompt": "hello"}}), "HELLO", "continuation_id thread_")
 	wantText(t, p.result(toolCall{"run_command", args{"command": "echo hay > a.txt"}}, toolCall{"context_builder", args{"task": "t", "focus_paths": []string{"a.txt"}}}), "/workspace/.clark/context/ctx_")
+	made := func(c *client.Client, query string) wire.TaskArtifactsPage {
+		return servertest.Must[wire.TaskArtifactsPage](t, c, "GET", "/task-artifacts"+query, nil)
+	}
+	if bundled := made(p.user.Client, "?q=BUNDLE").Tasks; len(bundled) != 1 || len(bundled[0].Artifacts) != 2 || bundled[0].Artifacts[0].Bytes == 0 {
+		t.Errorf("a turn's bundle is listed as %+v", bundled)
+	}
 	wantText(t, p.result(toolCall{"list_adapters", args{}}), `"name":"shout"`)
 	wantText(t, p.result(toolCall{"list_workflows", args{}}), `"name":"triage"`)
 	wantText(t, p.result(toolCall{"run_workflow", args{"name": "triage"}}), "the input report is required")
@@ -300,6 +306,15 @@ func clarksOwnTools(p principal) {
 	wantText(t, p.cards(wire.BlockTask)[1].Detail, `"severity": "low"`)
 	wantText(t, p.result(toolCall{"read_job", args{"taskId": started}}), "classify: done")
 	wantText(t, p.result(toolCall{"resume_workflow", args{"taskId": started}}), "only a workflow's run that failed")
+
+	newest := made(p.person, "?limit=1")
+	older := made(p.person, "?limit=1&cursor="+newest.NextCursor)
+	if newest.Tasks[0].TaskID != started || !strings.HasSuffix(older.Tasks[0].Artifacts[0].Name, "bundle.md") || older.NextCursor != "" {
+		t.Errorf("the pages of artifacts are %+v and %+v", newest, older)
+	}
+	if none := append(made(p.person, "?q=%25").Tasks, made(p.node.AddUser("Other").Client, "").Tasks...); len(none) > 0 {
+		t.Errorf("a wildcard or another person finds %+v", none)
+	}
 }
 
 func resumedWorkflows(p principal) {

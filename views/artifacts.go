@@ -11,6 +11,9 @@ import (
 // ArtifactsPath lists a person's files.
 const ArtifactsPath = "/app/artifacts"
 
+// FromRuns, as its parameter from, lists what their runs made instead.
+const FromRuns = "runs"
+
 var fileKinds = []string{wire.FileImage, wire.FilePDF, wire.FileText, wire.FileDocument, wire.FileSpreadsheet, wire.FileAudio, wire.FileVideo}
 
 // contentURL is where a file's bytes are. The library's pictures ship with the app.

@@ -82,6 +82,27 @@ type JobArtifacts struct {
 	Artifacts []JobArtifact `json:"artifacts"`
 }
 
+// ListTaskArtifacts selects a page of the runs that left artifacts.
+type ListTaskArtifacts struct {
+	Page
+	Query string `query:"q" maxLength:"200" doc:"Part of a run's title, or of an artifact's name."`
+}
+
+// TaskArtifacts is a run, and what it made.
+type TaskArtifacts struct {
+	TaskID    string        `json:"taskId"`
+	Kind      string        `json:"kind"`
+	Title     string        `json:"title,omitempty"`
+	CreatedAt time.Time     `json:"createdAt"`
+	Artifacts []JobArtifact `json:"artifacts"`
+}
+
+// TaskArtifactsPage is newest first.
+type TaskArtifactsPage struct {
+	Tasks      []TaskArtifacts `json:"tasks"`
+	NextCursor string          `json:"nextCursor,omitempty"`
+}
+
 // LogLane is the log of one attempt at one step.
 type LogLane struct {
 	Lane   string `json:"lane"`

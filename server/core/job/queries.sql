@@ -40,3 +40,14 @@ ORDER BY sequence LIMIT @size;
 SELECT sequence, created_at, lane, kind, text FROM log_events
 WHERE run_id = @run_id AND lane = @lane AND sequence > @after AND (cardinality(@kinds::text[]) = 0 OR kind = ANY (@kinds))
 ORDER BY sequence LIMIT @size;
+
+-- name: RunsWithArtifacts :many
+WITH page AS (
+    SELECT runs.run_id, runs.kind, runs.title, runs.created_at FROM runs
+    WHERE (runs.created_at, runs.run_id) < (@at::timestamptz, @id::text) AND EXISTS (
+        SELECT FROM job_artifacts AS made WHERE made.run_id = runs.run_id AND strpos(lower(runs.title || ' ' || made.name), lower(@text::text)) > 0)
+    ORDER BY runs.created_at DESC, runs.run_id DESC LIMIT @size)
+SELECT page.run_id, page.kind, page.title, page.created_at,
+    array_agg(made.name ORDER BY made.name)::text[] AS names, array_agg(octet_length(made.content) ORDER BY made.name)::integer[] AS sizes
+FROM page JOIN job_artifacts AS made ON made.run_id = page.run_id
+GROUP BY page.run_id, page.kind, page.title, page.created_at ORDER BY page.created_at DESC, page.run_id DESC;

@@ -115,6 +115,21 @@ func (s *Service) Artifacts(ctx context.Context, caller auth.Caller, in wire.Rea
 	return wire.JobArtifacts{Artifacts: artifacts}, err
 }
 
+// AllArtifacts lists the runs that left artifacts, newest first.
+func (s *Service) AllArtifacts(ctx context.Context, caller auth.Caller, in wire.ListTaskArtifacts) (wire.TaskArtifactsPage, error) {
+	type row = store.RunsWithArtifactsRow
+	rows, next, err := db.List(in.Page, func(after db.Cursor, size int32) ([]row, error) {
+		return store.New(s.config.DB.As(caller.UserID)).RunsWithArtifacts(ctx, store.RunsWithArtifactsParams{At: after.At, ID: after.ID, Size: size, Text: in.Query})
+	}, func(r row) db.Cursor { return db.Cursor{At: r.CreatedAt, ID: r.RunID} })
+	return wire.TaskArtifactsPage{NextCursor: next, Tasks: db.Map(rows, func(r row) wire.TaskArtifacts {
+		made := wire.TaskArtifacts{TaskID: r.RunID, Kind: r.Kind, Title: r.Title, CreatedAt: r.CreatedAt}
+		for i, name := range r.Names {
+			made.Artifacts = append(made.Artifacts, wire.JobArtifact{Name: name, Bytes: int(r.Sizes[i])})
+		}
+		return made
+	})}, err
+}
+
 func artifactsOf(ctx context.Context, q db.Querier, runID, name string) ([]wire.JobArtifact, error) {
 	rows, err := store.New(q).Artifacts(ctx, store.ArtifactsParams{RunID: runID, Name: name})
 	return db.Map(rows, func(row store.ArtifactsRow) wire.JobArtifact {

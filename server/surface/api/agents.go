@@ -24,6 +24,7 @@ func (a *API) agentRoutes() {
 	route(g, operation{method: http.MethodDelete, path: "/tasks/{taskId}/job", id: "deleteJob", summary: "Delete a job that has ended", access: person}, jobs.Delete)
 	route(g, operation{method: http.MethodGet, path: "/tasks/{taskId}/log", id: "readJobLog", summary: "Read a page of a job's log, or wait for more", access: canRead}, jobs.ReadLog)
 	route(g, operation{method: http.MethodGet, path: "/tasks/{taskId}/artifacts", id: "readJobArtifacts", summary: "List a job's artifacts, or read one", access: canRead}, jobs.Artifacts)
+	route(g, operation{method: http.MethodGet, path: "/task-artifacts", id: "listTaskArtifacts", summary: "List the artifacts of all runs, newest first", access: canRead}, jobs.AllArtifacts)
 
 	const one = "/workflows/{workflowName}"
 	g = a.group("Workflows", "Stages that a YAML definition joins into a graph. A run is a job.")

@@ -72,4 +72,11 @@ func TestWorkIsHandedOnFromTheDashboard(t *testing.T) {
 	p.auditWithin("#run", "-run")
 	p.press("Allow once")
 	p.see("#output", "Sent <i>it</i>")
+
+	p.click(`a[href="/app/artifacts"]`, "")
+	p.click(".tabs a", "From runs")
+	p.see("#run-artifacts li", "manifest.json")
+	p.auditWithin("main", "-artifacts")
+	p.click("#run-artifacts a.name", "bundle.md")
+	p.see("#artifacts pre", "<i>it</i>")
 }
