@@ -66,6 +66,8 @@ func widgetBody(at slot, raw wire.RawView) templ.Component {
 		return drawn(at, raw, carouselWidget)
 	case "video":
 		return drawn(at, raw, videoWidget)
+	case "youtube":
+		return drawn(at, raw, youTubeWidget)
 	case "audio":
 		return drawn(at, raw, audioWidget)
 	case "document":
@@ -78,6 +80,8 @@ func widgetBody(at slot, raw wire.RawView) templ.Component {
 		return drawn(at, raw, inputWidget)
 	case "search":
 		return drawn(at, raw, searchWidget)
+	case "filter":
+		return drawn(at, raw, periodWidget)
 	case "action":
 		return drawn(at, raw, actionWidget)
 	case "overview":

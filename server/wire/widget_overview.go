@@ -79,9 +79,9 @@ type StateStep struct {
 
 // Feed narrows what a part shows by a key of the shared state. An empty value narrows nothing.
 type Feed struct {
-	Op    string `json:"op" enum:"query,filter-equals" doc:"query searches a table or a list."`
+	Op    string `json:"op" enum:"query,filter-equals,filter-period" doc:"query searches a table or a list. filter-period keeps the rows of a table or a chart that are in the period of the filter that writes the key."`
 	Key   string `json:"key" maxLength:"64"`
-	Field string `json:"field,omitempty" maxLength:"200" doc:"For filter-equals: a column of a table or a chart, a list's title, subtitle or meta, or for a chart, series."`
+	Field string `json:"field,omitempty" maxLength:"200" doc:"For filter-equals: a column of a table or a chart, a list's title, subtitle or meta, or for a chart, series. For filter-period: a column of dates."`
 }
 
 // OverviewState is the shared values, and the state of each part by its id.

@@ -72,7 +72,9 @@ func (s *Service) Search(ctx context.Context, caller auth.Caller, in wire.Search
 
 // blend scores each record by the mean of its share of the words and its similarity.
 func blend(byWords []store.BestOfRow, similar []vector.Match[int64]) []store.BestOfRow {
-	all := db.Map(byWords, func(row store.BestOfRow) store.BestOfRow { return store.BestOfRow{Number: row.Number, Score: row.Score / 2} })
+	all := db.Map(byWords, func(row store.BestOfRow) store.BestOfRow {
+		return store.BestOfRow{Number: row.Number, Score: row.Score / 2}
+	})
 	for _, match := range similar {
 		i := slices.IndexFunc(all, func(row store.BestOfRow) bool { return row.Number == match.ID })
 		if i < 0 {

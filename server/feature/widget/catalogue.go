@@ -43,12 +43,14 @@ var catalogue = sync.OnceValue(func() kinds {
 		gallery(),
 		carousel(),
 		video(),
+		youTube(),
 		audio(),
 		document(),
 		form(),
 		choice(),
 		input(),
 		search(),
+		periodFilter(),
 		button(),
 	}
 	return append(parts, overview(parts))

@@ -133,11 +133,11 @@ func chartTakes(ctx context.Context, h *holdings, datasetRef string, feed wire.F
 	d, err := h.dataset(ctx, datasetRef)
 	switch {
 	case feed.Op == feedQuery:
-		return refuse("a chart takes only filter-equals")
-	case err != nil || feed.Field == seriesField:
+		return refuse("a chart takes only filter-equals and filter-period")
+	case err != nil || feed.Field == seriesField && feed.Op != feedPeriod:
 		return err
 	}
-	return d.require(feed.Field)
+	return d.takes(feed)
 }
 
 // plot returns the values of the first rows that match, and those rows.

@@ -47,6 +47,9 @@ func list() kind {
 			return nil
 		},
 		takes: func(_ context.Context, _ *holdings, _ *wire.ListProps, feed wire.Feed) error {
+			if feed.Op == feedPeriod {
+				return refuse("a list has no dates to filter by")
+			}
 			if _, known := itemFields(wire.ListItem{})[feed.Field]; !known && feed.Op != feedQuery {
 				return refuse("a list is filtered by title, subtitle or meta, not %s", quoted(feed.Field))
 			}

@@ -17,21 +17,25 @@ type narrowing struct {
 	filters []filter
 }
 
-// filter keeps what has one of some values in a field.
+// filter keeps what has one of some values in a field, or else what passes a test.
 type filter struct {
 	field  string
 	values []string
+	test   func(value string) bool
 }
 
 func (n *narrowing) add(feed wire.Feed, value any) {
 	if values := texts(value); feed.Op == feedQuery {
 		n.query = joined(" ", n.query, plain(value))
 	} else if len(values) > 0 {
-		n.filters = append(n.filters, filter{feed.Field, values})
+		n.filters = append(n.filters, filter{field: feed.Field, values: values})
 	}
 }
 
 func (f filter) keeps(value string) bool {
+	if f.test != nil {
+		return f.test(value)
+	}
 	return slices.ContainsFunc(f.values, func(wanted string) bool {
 		a, aIsNumber := number(wanted)
 		b, bIsNumber := number(value)

@@ -191,6 +191,9 @@ func (c composer) checkPart(ctx context.Context, h *holdings, whole *wire.Overvi
 		if err := cmp.Or(requireKey(whole.State, feed.Key), k.acceptFeed(ctx, h, node.Props, feed)); err != nil {
 			return err
 		}
+		if feed.Op == feedPeriod && filterOf(whole, feed.Key) == nil {
+			return refuse("filter-period needs a filter whose period.change writes the key %s", quoted(feed.Key))
+		}
 	}
 	events := k.eventSchemas()
 	for _, reaction := range node.On {

@@ -77,7 +77,7 @@ func table() kind {
 			if err != nil || feed.Op == feedQuery {
 				return err
 			}
-			return d.require(feed.Field)
+			return d.takes(feed)
 		},
 		text: func(t *wire.Table) string {
 			lines := []string{strings.Join(db.Map(t.Props.Columns, func(c wire.TableColumn) string { return c.Label }), " | ")}

@@ -12,7 +12,11 @@ import (
 
 func narrowingOf(o *wire.Overview, node *wire.LayoutNode) (narrow narrowing) {
 	for _, feed := range node.Feed {
-		narrow.add(feed, o.State.Values[feed.Key])
+		if feed.Op == feedPeriod {
+			narrow.filters = append(narrow.filters, periodOf(o, feed))
+		} else {
+			narrow.add(feed, o.State.Values[feed.Key])
+		}
 	}
 	return narrow
 }

@@ -180,6 +180,19 @@ var widgetTests = map[string]func(p *widgetPage){
 		p.reload()
 		p.see("[data-search]", "trà")
 	},
+	"filter": func(p *widgetPage) {
+		p.showSample("filter")
+		p.tabTo("Month")
+		p.keys("Enter")
+		p.announced("March 2026")
+		p.reload()
+		p.see("[data-event][aria-pressed=true]", "Month")
+	},
+	"youtube": func(p *widgetPage) {
+		p.showSample("youtube")
+		p.tabTo("Watch on YouTube")
+		p.see(`clark-widget a[href="https://www.youtube.com/watch?v=aqz-KE-bpKQ"][rel~=noreferrer]`, "")
+	},
 	"action": func(p *widgetPage) {
 		p.show("action", `{"label": "Greet", "emphasis": "primary", "icon": "send", "action": {"kind": "invoke", "tool": "run_command", "args": {"command": "echo hello"}}}`)
 		p.tabTo("Greet")

@@ -293,6 +293,66 @@ func (q *Queries) PutArtifact(ctx context.Context, arg PutArtifactParams) (int64
 	return result.RowsAffected(), nil
 }
 
+const runsWithArtifacts = `-- name: RunsWithArtifacts :many
+WITH page AS (
+    SELECT runs.run_id, runs.kind, runs.title, runs.created_at FROM runs
+    WHERE (runs.created_at, runs.run_id) < ($1::timestamptz, $2::text) AND EXISTS (
+        SELECT FROM job_artifacts AS made WHERE made.run_id = runs.run_id AND strpos(lower(runs.title || ' ' || made.name), lower($3::text)) > 0)
+    ORDER BY runs.created_at DESC, runs.run_id DESC LIMIT $4)
+SELECT page.run_id, page.kind, page.title, page.created_at,
+    array_agg(made.name ORDER BY made.name)::text[] AS names, array_agg(octet_length(made.content) ORDER BY made.name)::integer[] AS sizes
+FROM page JOIN job_artifacts AS made ON made.run_id = page.run_id
+GROUP BY page.run_id, page.kind, page.title, page.created_at ORDER BY page.created_at DESC, page.run_id DESC
+`
+
+type RunsWithArtifactsParams struct {
+	At   time.Time
+	ID   string
+	Text string
+	Size int32
+}
+
+type RunsWithArtifactsRow struct {
+	RunID     string
+	Kind      string
+	Title     string
+	CreatedAt time.Time
+	Names     []string
+	Sizes     []int32
+}
+
+func (q *Queries) RunsWithArtifacts(ctx context.Context, arg RunsWithArtifactsParams) ([]RunsWithArtifactsRow, error) {
+	rows, err := q.db.Query(ctx, runsWithArtifacts,
+		arg.At,
+		arg.ID,
+		arg.Text,
+		arg.Size,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []RunsWithArtifactsRow
+	for rows.Next() {
+		var i RunsWithArtifactsRow
+		if err := rows.Scan(
+			&i.RunID,
+			&i.Kind,
+			&i.Title,
+			&i.CreatedAt,
+			&i.Names,
+			&i.Sizes,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const unfinished = `-- name: Unfinished :one
 SELECT count(*) FROM runs JOIN jobs USING (user_id, run_id) WHERE runs.status IN ('queued', 'ready', 'running', 'parked')
 `

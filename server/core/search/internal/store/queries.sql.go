@@ -97,17 +97,6 @@ func (q *Queries) EmbeddingMark(ctx context.Context) (EmbeddingMark, error) {
 	return i, err
 }
 
-const hasPgvector = `-- name: HasPgvector :one
-SELECT (to_regtype('vector') IS NOT NULL)::boolean
-`
-
-func (q *Queries) HasPgvector(ctx context.Context) (bool, error) {
-	row := q.db.QueryRow(ctx, hasPgvector)
-	var column_1 bool
-	err := row.Scan(&column_1)
-	return column_1, err
-}
-
 const latest = `-- name: Latest :many
 SELECT passage_id, 0::float8 AS score FROM passages
 WHERE created_at >= $1 AND created_at < $2 AND $3::text IN ('', source) AND $4::text IN ('', conversation_id)

@@ -48,6 +48,32 @@ func (q *Queries) AddReverts(ctx context.Context, arg AddRevertsParams) error {
 	return err
 }
 
+const addVector = `-- name: AddVector :exec
+INSERT INTO decision_vectors (repository_id, number, signs, vector)
+SELECT t.repository_id, t.number, ($1::text)::varbit, $2::real[] FROM decision_terms t
+WHERE t.repository_id = $3 AND t.number = $4 AND t.linked_at = $5
+ON CONFLICT DO NOTHING
+`
+
+type AddVectorParams struct {
+	Signs        string
+	Vector       []float32
+	RepositoryID string
+	Number       int64
+	LinkedAt     time.Time
+}
+
+func (q *Queries) AddVector(ctx context.Context, arg AddVectorParams) error {
+	_, err := q.db.Exec(ctx, addVector,
+		arg.Signs,
+		arg.Vector,
+		arg.RepositoryID,
+		arg.Number,
+		arg.LinkedAt,
+	)
+	return err
+}
+
 const asideAmong = `-- name: AsideAmong :many
 SELECT sha FROM commits WHERE repository_id = $1 AND sha = ANY ($2::text[]) AND aside
 `
@@ -372,6 +398,23 @@ func (q *Queries) DeleteUnreviewed(ctx context.Context, arg DeleteUnreviewedPara
 	return err
 }
 
+const embeddingMark = `-- name: EmbeddingMark :one
+SELECT model, linked_at, number FROM decision_embedding_marks WHERE repository_id = $1
+`
+
+type EmbeddingMarkRow struct {
+	Model    string
+	LinkedAt time.Time
+	Number   int64
+}
+
+func (q *Queries) EmbeddingMark(ctx context.Context, repositoryID string) (EmbeddingMarkRow, error) {
+	row := q.db.QueryRow(ctx, embeddingMark, repositoryID)
+	var i EmbeddingMarkRow
+	err := row.Scan(&i.Model, &i.LinkedAt, &i.Number)
+	return i, err
+}
+
 const insertDecision = `-- name: InsertDecision :exec
 INSERT INTO decisions (repository_id, number, sha, committed_at, position, author, title, summary, rationale, reason_quote, evidence, confidence, found_by, touched, paths)
 VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $14) ON CONFLICT DO NOTHING
@@ -614,6 +657,31 @@ func (q *Queries) Matching(ctx context.Context, arg MatchingParams) ([]MatchingR
 		return nil, err
 	}
 	return items, nil
+}
+
+const moveEmbeddingMark = `-- name: MoveEmbeddingMark :execrows
+UPDATE decision_embedding_marks SET linked_at = $1, number = $2
+WHERE repository_id = $3 AND model = $4 AND (linked_at, number) < ($1::timestamptz, $2::bigint)
+`
+
+type MoveEmbeddingMarkParams struct {
+	At           time.Time
+	Number       int64
+	RepositoryID string
+	Model        string
+}
+
+func (q *Queries) MoveEmbeddingMark(ctx context.Context, arg MoveEmbeddingMarkParams) (int64, error) {
+	result, err := q.db.Exec(ctx, moveEmbeddingMark,
+		arg.At,
+		arg.Number,
+		arg.RepositoryID,
+		arg.Model,
+	)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected(), nil
 }
 
 const newestAt = `-- name: NewestAt :many
@@ -1166,6 +1234,79 @@ func (q *Queries) SettleCommits(ctx context.Context, arg SettleCommitsParams) ([
 			return nil, err
 		}
 		items = append(items, sha)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const startEmbedding = `-- name: StartEmbedding :exec
+WITH dropped AS (DELETE FROM decision_vectors WHERE decision_vectors.repository_id = $1)
+INSERT INTO decision_embedding_marks (repository_id, model, linked_at, number) VALUES ($1, $2, 'epoch', 0)
+ON CONFLICT (user_id, repository_id) DO UPDATE SET model = excluded.model, linked_at = excluded.linked_at, number = excluded.number
+`
+
+type StartEmbeddingParams struct {
+	RepositoryID string
+	Model        string
+}
+
+func (q *Queries) StartEmbedding(ctx context.Context, arg StartEmbeddingParams) error {
+	_, err := q.db.Exec(ctx, startEmbedding, arg.RepositoryID, arg.Model)
+	return err
+}
+
+const unembedded = `-- name: Unembedded :many
+SELECT linked.number, linked.linked_at, record.title, record.summary, record.rationale, record.reason_quote
+FROM (SELECT t.number, t.linked_at FROM decision_terms t
+    WHERE t.repository_id = $1 AND t.linked_at IS NOT NULL AND (t.linked_at, t.number) > ($2::timestamptz, $3::bigint)
+    ORDER BY t.linked_at, t.number LIMIT $4) AS linked,
+LATERAL (SELECT d.title, d.summary, d.rationale, d.reason_quote FROM decisions d WHERE d.repository_id = $1 AND d.number = linked.number LIMIT 1) AS record
+ORDER BY linked.linked_at, linked.number
+`
+
+type UnembeddedParams struct {
+	RepositoryID string
+	At           time.Time
+	Number       int64
+	Size         int32
+}
+
+type UnembeddedRow struct {
+	Number      int64
+	LinkedAt    time.Time
+	Title       string
+	Summary     string
+	Rationale   string
+	ReasonQuote string
+}
+
+func (q *Queries) Unembedded(ctx context.Context, arg UnembeddedParams) ([]UnembeddedRow, error) {
+	rows, err := q.db.Query(ctx, unembedded,
+		arg.RepositoryID,
+		arg.At,
+		arg.Number,
+		arg.Size,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []UnembeddedRow
+	for rows.Next() {
+		var i UnembeddedRow
+		if err := rows.Scan(
+			&i.Number,
+			&i.LinkedAt,
+			&i.Title,
+			&i.Summary,
+			&i.Rationale,
+			&i.ReasonQuote,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
 	}
 	if err := rows.Err(); err != nil {
 		return nil, err
