@@ -270,7 +270,7 @@ func findsDecisionsByMeaning(a *actor, l *listener) {
 	servertest.Must[wire.DecisionRecord](t, a.person, "PUT", review, wire.DecisionReview{Review: wire.ReviewCorrected, Title: corrected, Summary: corrected, Rationale: corrected})
 	want("randomness backorder", "hybrid", corrected)
 	servertest.Must[wire.Removed](t, a.person, "DELETE", "/model-profiles/"+profile, nil)
-	profile = l.add(a, "others", args{"provider": "gemini", "roles": []string{"embedding"}})
+	profile = l.add(a, "others", args{"roles": []string{"embedding"}})
 	want("randomness backorder", "hybrid", corrected)
 	wantText(t, l.all("others"), corrected, "o69")
 	servertest.Must[wire.DecisionRecord](t, a.person, "PUT", review, wire.DecisionReview{Review: wire.ReviewRejected})

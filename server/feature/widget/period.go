@@ -19,11 +19,12 @@ const (
 // periodFilter keeps to the day on which it was shown, as a dataset keeps to its rows.
 func periodFilter() kind {
 	return define(definition[wire.PeriodProps, wire.Period, wire.Days]{
-		about: about{name: periodName, family: familyControl, use: "a week or a month, for an overview's dated rows", sample: `{"period": "week", "date": "2026-03-10"}`},
+		about: about{name: periodName, family: familyControl, use: "a week or a month, for an overview's dated rows", sample: `{"title": "Deliveries", "period": "week", "date": "2026-03-10"}`},
 		check: func(ctx context.Context, h *holdings, props *wire.PeriodProps) error {
 			if err := h.checkZone(ctx, &props.Timezone); err != nil {
 				return err
 			}
+			props.Period = cmp.Or(props.Period, wire.CalendarWeek)
 			props.Date = cmp.Or(props.Date, time.Now().In(zoneOf(*props)).Format(time.DateOnly))
 			_, err := parseDay(props.Date)
 			return err
