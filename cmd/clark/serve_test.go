@@ -52,7 +52,7 @@ func TestAServersLife(t *testing.T) {
 	if log := first.stderr.String(); strings.Count(log, "counts as off") != 1 {
 		t.Errorf("an unknown session policy must be warned of once: %s", log)
 	}
-	wantIn(t, strings.Join(strings.Fields(sh.ok("api", "GET", "/preferences")), ""), `"key":"context.sessionPolicy","scope":"node","applies":"immediate","value":"off"`)
+	wantIn(t, strings.Join(strings.Fields(sh.ok("api", "GET", "/preferences")), ""), `"key":"context.sessionPolicy","scope":"person","applies":"immediately","personOnly":true,"value":"off"`)
 
 	sh.fails("another Clark is using the data directory", "serve", "--listen", "127.0.0.1:0")
 	whileRunning := sh.addUser("First", "--admin")
