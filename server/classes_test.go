@@ -202,7 +202,7 @@ func TestDataClasses(t *testing.T) {
 			a.tell("one")
 			l.add(a, "down", nil)
 			reply := a.tell("two")
-			wantText(t, reply.Text(), "Could not switch this conversation to openai/down", "no key in [path]", "Your message is saved")
+			wantText(t, reply.Text(), "Could not switch this conversation to openai/down", "no key in [path]. Your message is saved")
 			if lines := transcript(reply.Timeline); lines[2] != "user: two" || len(l.requests("m")) != 1 {
 				t.Errorf("the conversation is %q after %d requests to the old model", lines, len(l.requests("m")))
 			}

@@ -20,7 +20,12 @@ var agentToolsets = []string{"routines"}
 
 func (r *remote) initCommand() *cobra.Command {
 	var agentsMD, onlyPrint bool
-	cmd := r.command("init [claude|codex|cursor|opencode]...", "Set your coding agents up to use Clark", cobra.OnlyValidArgs, func(cmd *cobra.Command, c *client.Client, names []string) error {
+	validArgs := func(cmd *cobra.Command, args []string) error {
+		_, names := splitFolder(args)
+		return cobra.OnlyValidArgs(cmd, names)
+	}
+	cmd := r.command("init [FOLDER] [claude|codex|cursor|opencode]...", "Set your coding agents up to use Clark", validArgs, func(cmd *cobra.Command, c *client.Client, args []string) error {
+		folder, names := splitFolder(args)
 		if onlyPrint {
 			setup, err := r.agentSetup(c.URL)
 			if err != nil {
@@ -29,13 +34,13 @@ func (r *remote) initCommand() *cobra.Command {
 			return printJSON(cmd.OutOrStdout(), setup.MCPConfig())
 		}
 		if agentsMD {
-			if err := r.instruct(cmd); err != nil || len(names) == 0 {
+			if err := r.instruct(cmd, folder); err != nil || len(names) == 0 {
 				return err
 			}
 		}
 		return r.install(cmd, c, names)
 	})
-	cmd.Flags().BoolVar(&agentsMD, "agents-md", false, "tell agents of Clark in this project's AGENTS.md and CLAUDE.md, and set up only those that you name")
+	cmd.Flags().BoolVar(&agentsMD, "agents-md", false, "tell agents of Clark in the AGENTS.md and CLAUDE.md of this project or FOLDER's, and set up only those that you name")
 	cmd.Flags().BoolVar(&onlyPrint, "print", false, "change nothing, and print the MCP entry for any other client's configuration file")
 	cmd.MarkFlagsMutuallyExclusive("agents-md", "print")
 	cmd.Long = `Set your coding agents up to use Clark: those that you name, else those found here, else all.
@@ -51,9 +56,18 @@ To find hints, the hooks send each prompt that you type to the server.`
 	return cmd
 }
 
-func (r *remote) instruct(cmd *cobra.Command) error {
-	folder := projectFolder(".")
-	if folder == "" {
+// splitFolder takes a first argument that is a folder, and no agent's name, as the project.
+func splitFolder(args []string) (folder string, names []string) {
+	if len(args) > 0 && !slices.ContainsFunc(agents.All, func(agent agents.Agent) bool { return agent.Name == args[0] }) {
+		if info, err := os.Stat(args[0]); err == nil && info.IsDir() {
+			return args[0], args[1:]
+		}
+	}
+	return ".", args
+}
+
+func (r *remote) instruct(cmd *cobra.Command, folder string) error {
+	if folder = projectFolder(folder); folder == "" {
 		return errors.New("run this in a project's folder")
 	}
 	changed, err := writeAgentsMD(folder)

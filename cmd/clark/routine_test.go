@@ -148,6 +148,8 @@ func TestCodingAgentsGetRoutines(t *testing.T) {
 	if said, err := instruct.CombinedOutput(); err != nil || filesUnder(t, project)["AGENTS.md"] == "" {
 		t.Errorf("init --agents-md: %s, %v", said, err)
 	}
+	wantIn(t, sh.ok("init", project, "--agents-md"), "are up to date")
+	sh.fails("usage", "init", project+"/absent", "--agents-md")
 }
 
 func TestTheHookNeverBlocksAPrompt(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	"clark/auth"
 	"clark/server/core/brief"
@@ -125,7 +126,7 @@ var localPath = regexp.MustCompile(`(^|[\s"'(=])(?:[A-Za-z]:\\|~?/[\w.-]+/)[^\s"
 func (t *turn) switchFailed(fault *model.Error) ending {
 	end := failed(&model.Error{Fault: fault.Fault, Message: localPath.ReplaceAllString(fault.Message, "${1}[path]")})
 	end.card.Subject, end.card.Title = wire.SubjectSwitch, "Could not switch this conversation to "+t.choice.Name()
-	end.card.Detail = cmp.Or(end.card.Detail, string(fault.Fault)) + " Your message is saved and the conversation is unchanged. Retry, or choose another model."
+	end.card.Detail = strings.TrimSuffix(cmp.Or(end.card.Detail, string(fault.Fault)), ".") + ". Your message is saved and the conversation is unchanged. Retry, or choose another model."
 	end.card.Fields = append(end.card.Fields, wire.Field{Label: "model", Value: t.choice.Name()})
 	return end
 }

@@ -3,11 +3,14 @@ package decision_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"net/netip"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"clark/loadtest/scripted"
+	"clark/server"
 	"clark/server/client"
 	"clark/server/servertest"
 	"clark/server/wire"
@@ -63,7 +66,9 @@ func (h *history) grow(b *testing.B, c *client.Client, repositoryID string, to i
 func BenchmarkQuestions(b *testing.B) {
 	random := rand.New(rand.NewPCG(1, 2))
 	h := &history{words: rand.NewZipf(random, 1.1, 2, 30_000), files: rand.NewZipf(random, 1.1, 4, 20_000)}
-	c := servertest.Start(b).AddUser("Tester").Client
+	node := servertest.Start(b, func(c *server.Config) { c.AllowPrivate = []netip.Prefix{netip.MustParsePrefix("127.0.0.0/8")} })
+	user := node.AddUser("Tester")
+	c, person := user.Client, node.Enrol(user.EnrollURL).Client
 	first := fmt.Sprintf("%040x", 1)
 	id := servertest.Must[wire.OpenedRepository](b, c, "POST", "/repositories", wire.Checkout{Folder: "/app", Head: first, FirstCommit: first, Commits: 1}).RepositoryID
 	type answer = wire.FoundDecisions
@@ -89,23 +94,41 @@ func BenchmarkQuestions(b *testing.B) {
 			{"search", func() (answer, error) { return search(anyWord(), anyWord(), anyWord(), anyWord()) }},
 			{"search-commonest", func() (answer, error) { return search("because", word(0), word(1), word(2), word(3), "absent") }},
 		} {
-			b.Run(fmt.Sprintf("%d/%s", size, question.name), func(b *testing.B) {
-				b.ReportAllocs()
-				var took []time.Duration
-				found := 0
-				for b.Loop() {
-					began := time.Now()
-					got, err := question.ask()
-					if err != nil {
-						b.Fatal(err)
-					}
-					took, found = append(took, time.Since(began)), found+len(got.Results)
-				}
-				slices.Sort(took)
-				b.ReportMetric(took[len(took)/2].Seconds()*1000, "p50-ms")
-				b.ReportMetric(took[len(took)*95/100].Seconds()*1000, "p95-ms")
-				b.ReportMetric(float64(found)/float64(len(took)), "records/op")
-			})
+			b.Run(fmt.Sprintf("%d/%s", size, question.name), timed(question.ask))
 		}
+		b.Run(fmt.Sprintf("%d/meaning", size), func(b *testing.B) {
+			profile := servertest.Must[wire.ModelProfile](b, person, "POST", "/model-profiles", map[string]any{
+				"provider": "openai", "model": "vectors", "baseUrl": servertest.ModelServer(b, scripted.Echo), "roles": []string{"embedding"},
+			})
+			defer servertest.Must[wire.Removed](b, person, "DELETE", "/model-profiles/"+profile.ProfileID, nil)
+			for poll := time.Tick(time.Second); ; <-poll {
+				if found, err := search("because"); err != nil {
+					b.Fatal(err)
+				} else if found.Mode == "hybrid" && found.Note == "" {
+					break
+				}
+			}
+			timed(func() (answer, error) { return search(anyWord(), anyWord(), anyWord(), anyWord()) })(b)
+		})
+	}
+}
+
+func timed(ask func() (wire.FoundDecisions, error)) func(*testing.B) {
+	return func(b *testing.B) {
+		b.ReportAllocs()
+		var took []time.Duration
+		found := 0
+		for b.Loop() {
+			began := time.Now()
+			got, err := ask()
+			if err != nil {
+				b.Fatal(err)
+			}
+			took, found = append(took, time.Since(began)), found+len(got.Results)
+		}
+		slices.Sort(took)
+		b.ReportMetric(took[len(took)/2].Seconds()*1000, "p50-ms")
+		b.ReportMetric(took[len(took)*95/100].Seconds()*1000, "p95-ms")
+		b.ReportMetric(float64(found)/float64(len(took)), "records/op")
 	}
 }
