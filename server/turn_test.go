@@ -213,7 +213,7 @@ func TestATurnThatCannotGetReadySaysSoAndKeepsTheMessage(t *testing.T) {
 	url := servertest.ModelServer(t, func(r scripted.Request) scripted.Reply {
 		if r.Model == "stuck" {
 			<-released
-		} else {
+		} else if strings.HasPrefix(r.System, "You are Clark") { // Not for a summary.
 			asked.Add(1)
 		}
 		return scripted.Reply{scripted.Text("Ready.")}
