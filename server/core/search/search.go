@@ -68,6 +68,8 @@ type Hit struct {
 type Found struct {
 	wire.SearchResults
 	Hits []Hit
+
+	wanted []string // The terms that snippets are cut around.
 }
 
 // Search answers a query in a request's body.
@@ -79,6 +81,17 @@ func (s *Service) Search(ctx context.Context, caller auth.Caller, in wire.Search
 // SearchByURL answers a query in a request's URL.
 func (s *Service) SearchByURL(ctx context.Context, caller auth.Caller, in wire.SearchByURL) (wire.SearchResults, error) {
 	return s.Search(ctx, caller, wire.SearchByBody{Body: wire.SearchQuery(in)})
+}
+
+// SearchToRead is Search with snippets for the eye, which have no marks of Markdown.
+func (s *Service) SearchToRead(ctx context.Context, caller auth.Caller, query wire.SearchQuery) (wire.SearchResults, error) {
+	found, err := s.Find(ctx, caller.UserID, "", query)
+	for i, hit := range found.Hits {
+		if inMarkdown(hit) {
+			found.Results[i].Snippet = cmp.Or(snippet(prose(hit.Text), found.wanted), hit.Snippet)
+		}
+	}
+	return found.SearchResults, err
 }
 
 // Find searches for a person, or for one of their runs.
@@ -130,6 +143,7 @@ func (s *Service) fill(ctx context.Context, found *Found, scope Scope, limit int
 	hits, err := s.read(ctx, scope.UserID, ranking)
 	preferExact(hits, found.Searched)
 	found.Hits, found.Truncated = hits[:min(limit, len(hits))], len(hits) > limit
+	found.wanted = wanted
 	for i, hit := range found.Hits {
 		found.Hits[i].Snippet = snippet(hit.Text, wanted)
 	}

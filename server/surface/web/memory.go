@@ -22,7 +22,7 @@ func (d *dashboard) memory(ctx context.Context, v visit) (templ.Component, error
 }
 
 func (d *dashboard) searchResults(ctx context.Context, v visit) (templ.Component, error) {
-	found, err := d.Search.SearchByURL(ctx, v.caller, wire.SearchByURL{Query: wire.Cut(v.FormValue("q"), 500), Limit: paletteResults})
+	found, err := d.Search.SearchToRead(ctx, v.caller, wire.SearchQuery{Query: wire.Cut(v.FormValue("q"), 500), Limit: paletteResults})
 	return views.SearchResults(found), err
 }
 

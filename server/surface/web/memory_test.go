@@ -16,7 +16,7 @@ func TestMemorySearchAndHeldMessages(t *testing.T) {
 	person := node.Enrol(user.EnrollURL)
 	p := browserOf(t, node, person)
 	old := servertest.Must[struct{ ConversationID string }](t, person.Client, "POST", "/conversations", map[string]string{"title": "Travels"}).ConversationID
-	node.Store(t, user.UserID, old, time.Now(), append([]string{"We saw <b>Hà Nội</b>", "Lovely."}, slices.Repeat([]string{"More.", "Yes."}, 20)...)...)
+	node.Store(t, user.UserID, old, time.Now(), append([]string{"We saw <b>Hà Nội</b>", "It is **lovely** in [autumn](https://example.com)."}, slices.Repeat([]string{"More.", "Yes."}, 20)...)...)
 
 	p.open(node.Origin + "/app/memory")
 	p.click("summary", "Add a note")
@@ -29,6 +29,8 @@ func TestMemorySearchAndHeldMessages(t *testing.T) {
 	p.see("#notes .plain", "Prefers oolong")
 
 	evaluate[bool](p, `document.dispatchEvent(new KeyboardEvent("keydown", {key: "k", ctrlKey: true}))`)
+	p.fill("#palette input", "lovely")
+	p.see("#palette-results", "It is lovely in autumn.")
 	p.fill("#palette input", "ha noi")
 	p.see("#palette-results", "We saw <b>Hà Nội</b>")
 	p.auditWithin("#palette", "palette")
