@@ -72,10 +72,18 @@ func CreateBeneath(ctx context.Context, tx *db.Tx, parentID, title string) (stri
 	return row.ConversationID, err
 }
 
-// Title is the name that a message's text gives to a conversation or a run. Credentials
-// are taken out first, since a cut one may no longer look like one.
+// Title is the name that a message's text gives to a conversation or a run. A long one ends
+// in an ellipsis. Credentials are taken out first, since a cut one may no longer look like one.
 func Title(text string) string {
-	return titleOf(redact.Credentials(titleOf(text, 4*maxTitleLength)), derivedTitleLength)
+	whole := redact.Credentials(titleOf(text, 4*maxTitleLength))
+	if wire.Cut(whole, derivedTitleLength) == whole {
+		return whole
+	}
+	start := wire.Cut(whole, derivedTitleLength-1)
+	if space := strings.LastIndexByte(whole[:len(start)+1], ' '); space > len(start)*2/3 {
+		start = start[:space]
+	}
+	return start + "…"
 }
 
 // List returns the caller's conversations, last updated first.

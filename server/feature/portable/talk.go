@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"clark/db"
+	"clark/server/core/chat"
 	"clark/server/feature/portable/internal/store"
 	"clark/server/platform/model"
 	"clark/server/wire"
@@ -41,7 +42,7 @@ func (in *intake) storeTalk(ctx context.Context, conversations, messages shape, 
 		}
 		t.said[i].id, t.said[i].at = db.DerivedID("msg", t.id+"/"+u.id), at
 	}
-	title := excerpt(cmp.Or(t.title, wire.Cut(t.said[0].text, 60)), 200)
+	title := excerpt(cmp.Or(t.title, chat.Title(t.said[0].text)), 200)
 	header := document(map[string]any{"conversation_id": id, "title": title, "created_at": begun.UTC(), "updated_at": at.UTC()})
 	var added int
 	err := in.config.DB.LockedTx(ctx, in.caller.UserID, id, func(tx *db.Tx) error {
