@@ -169,6 +169,9 @@ func TestMapsOnThePage(t *testing.T) {
 			}
 		}
 		other.settle()
+		if !evaluate[bool](p.tab, `shown(".map-controls")[0].getBoundingClientRect().top >= shown(".map-picture")[0].getBoundingClientRect().bottom`) {
+			p.t.Error("the controls lie over the picture")
+		}
 		if sizes := evaluate[[]int](p.tab, `shown(".map-controls button").flatMap((b) => [b.offsetWidth, b.offsetHeight])`); !slices.Equal(sizes, slices.Repeat([]int{44}, 6)) {
 			p.t.Errorf("the buttons measure %v", sizes)
 		}

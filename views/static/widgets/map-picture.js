@@ -58,8 +58,6 @@ export class Picture {
   #features;
   #selected = -1;
   #fontSize = 0;
-  /** @type {Box} */
-  #covered = { left: 0, top: 0, right: 0, bottom: 0 };
 
   /** @param {SVGSVGElement} svg */
   constructor(svg) {
@@ -78,15 +76,8 @@ export class Picture {
     return this.#features.find((feature) => feature.index === index);
   }
 
-  /**
-   * Reads the size of the labels, which changes with the picture's.
-   * @param {Element} cover Something that may lie over the picture, and that they must avoid.
-   */
-  measure(cover) {
-    const [frame, { left, top, right, bottom }] = [this.#svg.getBoundingClientRect(), cover.getBoundingClientRect()];
-    const x = (/** @type {number} */ pixels) => ((pixels - frame.left) * width) / frame.width;
-    const y = (/** @type {number} */ pixels) => ((pixels - frame.top) * height) / frame.height;
-    this.#covered = { left: x(left), top: y(top), right: x(right), bottom: y(bottom) };
+  /** Reads the size of the labels, which changes with the picture's. */
+  measure() {
     this.#fontSize = Number.parseFloat(getComputedStyle(this.#svg).fontSize);
     for (const feature of this.#features) feature.labelWidth = feature.label.getComputedTextLength();
   }
@@ -128,7 +119,6 @@ export class Picture {
     const taken = seen
       .filter(({ isPoint }) => isPoint)
       .map(({ x, y }) => ({ left: x - em / 2, top: y - em / 2, right: x + em / 2, bottom: y + em / 2 }));
-    taken.push(this.#covered);
     seen.sort((a, b) => Number(b.index === this.#selected) - Number(a.index === this.#selected));
     for (const { index, isPoint, isArea, label, labelWidth, x, y } of seen) {
       const beside = labelWidth / 2 + 0.8 * em;

@@ -55,7 +55,7 @@ class MapElement extends HTMLElement {
   #inView = false;
 
   #sizes = new ResizeObserver(() => {
-    this.#picture.measure(find(".map-controls", HTMLElement, this));
+    this.#picture.measure();
     this.#draw(this.#shown);
   });
   // A map that nobody sees asks for no tiles.
