@@ -18,14 +18,17 @@ export class Tray {
   #pending = 0;
   #conversation;
   #changed;
+  #failed;
 
   /**
    * @param {() => Promise<string>} conversation Gives the id of the one that files are stored with.
    * @param {() => void} changed
+   * @param {() => void} failed Follows each upload that has not arrived.
    */
-  constructor(conversation, changed) {
+  constructor(conversation, changed, failed) {
     this.#conversation = conversation;
     this.#changed = changed;
+    this.#failed = failed;
   }
 
   get files() {
@@ -94,6 +97,7 @@ export class Tray {
       return false;
     } finally {
       this.#pending--;
+      if (!this.#stored.has(chip)) this.#failed();
     }
   }
 

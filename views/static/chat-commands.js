@@ -26,6 +26,7 @@ define("attach", () => find("#attach", HTMLElement).click());
 
 define("export", () => {
   if (!conversationId()) return toast(t("script.command.noReply"));
+  if (find("#connection", HTMLElement).textContent) return toast(t("script.error.OFFLINE"));
   Object.assign(document.createElement("a"), {
     href: `/conversations/${conversationId()}/markdown`,
     download: "",

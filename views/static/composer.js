@@ -2,7 +2,7 @@
 // server has stored it.
 
 import { report } from "./actions.js";
-import { call, Refusal, sendMessage } from "./api.js";
+import { call, Refusal, request, sendMessage } from "./api.js";
 import { onFiles, Tray } from "./attachments.js";
 import { find, meta, on } from "./dom.js";
 import { onOpen } from "./live.js";
@@ -15,7 +15,7 @@ import { become, conversationId, follow } from "./thread.js";
 
 const form = find("#composer", HTMLFormElement);
 const prompt = find("#prompt", HTMLTextAreaElement);
-const tray = new Tray(conversation, save);
+const tray = new Tray(conversation, save, takeBack);
 
 /** @type {Outgoing[]} */
 const outgoing = [];
@@ -27,6 +27,8 @@ const outgoing = [];
 let doubtful;
 /** @type {Promise<void> | undefined} */
 let creating;
+/** For the conversation that this page began, until a message may have reached it. */
+let discardPermit = "";
 
 function draftKey() {
   return `draft/${meta("user")}/${conversationId()}`;
@@ -43,14 +45,31 @@ function save() {
   keep("localStorage", draftKey(), text || files.length ? draft : null);
 }
 
+/** @param {string} id The conversation that the page and its draft now belong to. */
+function moveTo(id) {
+  keep("localStorage", draftKey(), null);
+  become(id);
+  save();
+}
+
+/** Makes this a new chat again, if what it was begun for has been refused. */
+function takeBack() {
+  if (!discardPermit || outgoing.length > 0 || tray.files.length > 0 || tray.uploading) return;
+  // If this fails, an empty conversation stays in the list.
+  call("POST", `/conversations/${conversationId()}/discard`, { discardPermit }).catch(() => {});
+  discardPermit = "";
+  moveTo("");
+}
+
 /** Returns the id of this conversation, which a new chat becomes once it has something to store. */
 async function conversation() {
   if (!conversationId()) {
-    creating ??= call("POST", "/conversations").then((created) => {
-      keep("localStorage", draftKey(), null);
-      become(created.conversationId);
-      save();
-    });
+    creating ??= request("/conversations", { method: "POST", headers: { "Clark-Provisional": "true" } })
+      .then((response) => response.json())
+      .then((created) => {
+        discardPermit = created.discardPermit;
+        moveTo(created.conversationId);
+      });
     await creating.finally(() => {
       creating = undefined;
     });
@@ -84,6 +103,7 @@ async function deliver() {
       const { text, files, key } = message;
       await sendMessage(id, { text, attachmentIds: idsOf(files), ...referring(mentionedIn(text)) }, key);
       outgoing.shift();
+      discardPermit = "";
       doubtful = undefined;
       save();
     }
@@ -94,6 +114,8 @@ async function deliver() {
     write(text);
     report(form, error);
     unreachable = error instanceof Refusal && error.code === "OFFLINE";
+    if (!(error instanceof Refusal) || unreachable || error.code === "UNAVAILABLE") discardPermit = "";
+    takeBack();
   }
 }
 

@@ -29,10 +29,10 @@ export function conversationId() {
   return chat.dataset.conversation ?? "";
 }
 
-/** @param {string} id The conversation that this new chat has become. */
+/** @param {string} id The conversation that this new chat has become, or "" for a new chat again. */
 export function become(id) {
   chat.dataset.conversation = id;
-  history.replaceState(null, "", `/app/c/${id}`);
+  history.replaceState(null, "", id ? `/app/c/${id}` : "/app");
   rememberPlace();
   watch();
 }
@@ -157,7 +157,7 @@ onFrame("blocks", (/** @type {{id: string, count: number, blocks: Record<number,
   keepUp();
 });
 
-onFrame("gone", () => location.replace("/app"));
+onFrame("gone", (/** @type {string} */ id) => id === conversationId() && location.replace("/app"));
 onOpen(watch);
 
 scroller.addEventListener("scroll", noticeScrolling);

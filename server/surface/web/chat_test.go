@@ -13,6 +13,7 @@ import (
 	"clark/server"
 	"clark/server/platform/bus/bustest"
 	"clark/server/servertest"
+	"clark/server/wire"
 )
 
 func TestChatIsLiveInEveryTab(t *testing.T) {
@@ -93,10 +94,38 @@ func TestDraftIsNeverLostOrSentByHalves(t *testing.T) {
 	p.see("#connection", "Reconnecting")
 	p.say("later")
 	p.see("#composer .problem", "cannot be reached")
+	p.say("/export")
+	p.see("#toast", "cannot be reached")
+	p.fill("#prompt", "later")
+	p.see("#composer .problem", "cannot be reached")
 	node.Restart()
 	p.seeNo("#connection", "Reconnecting")
+	p.seeNo("#composer .problem", "cannot be reached")
 	p.press("Send")
 	p.see("[data-delivery=accepted]", "You said: later")
+
+	// What is refused in a new chat leaves no conversation behind.
+	wantNewChat := func(refusal string) {
+		p.see("#composer .problem", refusal)
+		p.until(`location.pathname === "/app" && performance.getEntriesByType("resource").some((entry) => entry.name.endsWith("/discard"))`)
+		if listed := servertest.Must[wire.Conversations](t, user.Client, http.MethodGet, "/conversations", nil).Conversations; len(listed) != 1 {
+			t.Errorf("after %q, the conversations are %v", refusal, listed)
+		}
+	}
+	p.open(node.Origin)
+	evaluate[bool](p, `((files, chooser) => {
+		files.items.add(new File([new Uint8Array([0, 1, 2])], "a.bin"));
+		chooser.files = files.files;
+		return chooser.dispatchEvent(new Event("change"));
+	})(new DataTransfer(), document.querySelector("#attach-chooser"))`)
+	wantNewChat("a.bin")
+	p.open(node.Origin)
+	evaluate[bool](p, `(shown("#prompt")[0].value = "long ".repeat(250000), shown("#composer")[0].requestSubmit(), true)`)
+	wantNewChat("limit")
+	p.until(`shown("#prompt")[0].value.startsWith("long long")`)
+	p.say("Please tell me all that is known of the history of the lighthouse")
+	p.see("[data-delivery=accepted]", "You said: Please")
+	p.until(`shown("#conversations a")[0].text === "Please tell me all that is known of the history of the…"`)
 }
 
 func TestReloadOntoAnotherNodeShowsEveryWordOnce(t *testing.T) {

@@ -67,7 +67,7 @@ type thread struct {
 
 func (t *tab) conversationFeed(ctx context.Context, in request) feed {
 	gone := func(ctx context.Context) (time.Duration, error) {
-		_, err := t.push(ctx, "gone", nil)
+		_, err := t.push(ctx, "gone", in.ConversationID)
 		return never, err
 	}
 	if !db.ValidID(in.ConversationID) {
