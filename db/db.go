@@ -90,17 +90,13 @@ func (d *DB) Ping(ctx context.Context) error { return d.pool.Ping(ctx) }
 func (d *DB) Pool() *pgxpool.Pool { return d.pool }
 
 // As runs single statements as one person, each in one round trip.
-func (d *DB) As(userID string) Querier {
-	return statements{pool: d.pool, setting: "clark.user_id", value: userID}
-}
+func (d *DB) As(userID string) Querier { return d.behind(userSetting, userID) }
 
 // Shared runs single statements on the tables that belong to nobody.
 func (d *DB) Shared() Querier { return d.As("") }
 
 // AcrossTenants runs single statements as the system role.
-func (d *DB) AcrossTenants() Querier {
-	return statements{pool: d.pool, setting: "role", value: systemRole}
-}
+func (d *DB) AcrossTenants() Querier { return d.behind("role", systemRole) }
 
 // Reserve opens a second pool of one connection, for work that must not wait
 // behind requests. The caller closes it.

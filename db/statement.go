@@ -7,43 +7,55 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgtype"
-	"github.com/jackc/pgx/v5/pgxpool"
 )
 
-// statements pipelines each statement behind a transaction-local setting. The
-// two share an implicit transaction, so the setting cannot outlive the statement.
-type statements struct {
-	pool           *pgxpool.Pool
-	setting, value string
+// userSetting names the person whom row-level security lets through.
+const userSetting = "clark.user_id"
+
+// sender sends statements in one round trip, and leaves the results positioned at the
+// first of them. A failure so far is repeated by the next read.
+type sender func(context.Context, ...*pgx.QueuedQuery) pgx.BatchResults
+
+// behind sends statements behind a setting. They share an implicit transaction, so the
+// setting cannot outlive them.
+func (d *DB) behind(setting, value string) sender {
+	return func(ctx context.Context, statements ...*pgx.QueuedQuery) pgx.BatchResults {
+		return pipeline(ctx, d.pool, &pgx.Batch{QueuedQueries: []*pgx.QueuedQuery{set(setting, value)}}, statements)
+	}
 }
 
-// send leaves the results positioned at the caller's statement. A failure so far
-// is repeated by the next read.
-func (s statements) send(ctx context.Context, sql string, args []any) pgx.BatchResults {
-	return s.sendBatch(ctx, s.batch(sql, args))
+func queued(sql string, args ...any) *pgx.QueuedQuery {
+	return &pgx.QueuedQuery{SQL: sql, Arguments: storable(args)}
 }
 
-func (s statements) batch(sql string, args []any) *pgx.Batch {
-	batch := &pgx.Batch{}
-	batch.Queue("SELECT set_config($1, $2, true)", s.setting, storableText(s.value))
-	batch.Queue(sql, storable(args)...)
-	return batch
+// set holds until the transaction ends.
+func set(setting, value string) *pgx.QueuedQuery {
+	return queued("SELECT set_config($1, $2, true)", setting, value)
 }
 
-func (s statements) sendBatch(ctx context.Context, batch *pgx.Batch) pgx.BatchResults {
-	results := s.pool.SendBatch(ctx, batch)
-	_, _ = results.Exec()
+type batcher interface {
+	SendBatch(ctx context.Context, batch *pgx.Batch) pgx.BatchResults
+}
+
+// pipeline sends statements behind what a batch holds already, and passes over the results of that.
+func pipeline(ctx context.Context, to batcher, batch *pgx.Batch, statements []*pgx.QueuedQuery) pgx.BatchResults {
+	preamble := batch.Len()
+	batch.QueuedQueries = append(batch.QueuedQueries, statements...)
+	results := to.SendBatch(ctx, batch)
+	for range preamble {
+		_, _ = results.Exec()
+	}
 	return results
 }
 
-func (s statements) Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error) {
-	results := s.send(ctx, sql, args)
+func (send sender) Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error) {
+	results := send(ctx, queued(sql, args...))
 	tag, err := results.Exec()
 	return tag, closeAfter(results, err)
 }
 
-func (s statements) Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error) {
-	return lastRows(s.send(ctx, sql, args))
+func (send sender) Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error) {
+	return lastRows(send(ctx, queued(sql, args...)))
 }
 
 // lastRows returns the next statement's rows, which close the batch.
@@ -55,11 +67,11 @@ func lastRows(results pgx.BatchResults) (pgx.Rows, error) {
 	return &batchRows{Rows: rows, results: results}, nil
 }
 
-func (s statements) QueryRow(ctx context.Context, sql string, args ...any) pgx.Row {
-	return batchRow{s.send(ctx, sql, args)}
+func (send sender) QueryRow(ctx context.Context, sql string, args ...any) pgx.Row {
+	return batchRow{send(ctx, queued(sql, args...))}
 }
 
-// closeAfter ends the implicit transaction, whose commit can fail too.
+// closeAfter ends the round trip, and with it any implicit transaction, whose commit can fail too.
 func closeAfter(results pgx.BatchResults, err error) error {
 	if closeErr := results.Close(); err == nil {
 		return closeErr

@@ -12,7 +12,16 @@ import (
 // Together makes several statements of one person in one round trip and one transaction.
 // Each function must make exactly one. The last one's is the first to run.
 func (d *DB) Together(userID string, statements ...func(Querier) error) error {
-	g := &gathering{db: d, userID: userID, rest: statements}
+	return d.behind(userSetting, userID).together(statements)
+}
+
+// Together makes several of the transaction's statements in one round trip, as DB.Together does.
+func (t *Tx) Together(statements ...func(Querier) error) error {
+	return sender(t.send).together(statements)
+}
+
+func (send sender) together(statements []func(Querier) error) error {
+	g := &gathering{send: send, rest: statements}
 	err := g.next()
 	if g.results != nil {
 		err = closeAfter(g.results, err)
@@ -22,10 +31,9 @@ func (d *DB) Together(userID string, statements ...func(Querier) error) error {
 
 // gathering holds each function at its statement until the last has given its own.
 type gathering struct {
-	db      *DB
-	userID  string
+	send    sender
 	rest    []func(Querier) error
-	queued  []pgx.QueuedQuery
+	queued  []*pgx.QueuedQuery
 	results pgx.BatchResults
 }
 
@@ -43,15 +51,11 @@ func (g *gathering) join(ctx context.Context, sql string, args []any) error {
 	if g.results != nil {
 		return errors.New("one of several functions made a second statement")
 	}
-	if g.queued = append(g.queued, pgx.QueuedQuery{SQL: sql, Arguments: storable(args)}); len(g.rest) > 0 {
+	if g.queued = append(g.queued, queued(sql, args...)); len(g.rest) > 0 {
 		return g.next()
 	}
-	one := statements{pool: g.db.pool, setting: "clark.user_id", value: g.userID}
-	batch := one.batch(sql, args)
-	for _, earlier := range slices.Backward(g.queued[:len(g.queued)-1]) {
-		batch.Queue(earlier.SQL, earlier.Arguments...)
-	}
-	g.results = one.sendBatch(ctx, batch)
+	slices.Reverse(g.queued)
+	g.results = g.send(ctx, g.queued...)
 	return nil
 }
 

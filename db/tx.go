@@ -7,20 +7,26 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
 )
 
-// Tx is a transaction that sees and writes one person's rows.
+// Tx is a transaction that sees and writes one person's rows. It begins, and takes
+// its lock, in the round trip of its first statement.
 type Tx struct {
 	UserID string
 
-	tx          pgx.Tx
+	pool    *pgxpool.Pool
+	options pgx.TxOptions
+	setUp   *pgx.QueuedQuery
+	tx      pgx.Tx // Nil until it has begun.
+
 	afterCommit []func()
 	afterFail   []func()
 }
 
 // Tx runs fn in a transaction of one person, and commits if it returns nil.
 func (d *DB) Tx(ctx context.Context, userID string, fn func(*Tx) error) error {
-	return d.transact(ctx, userID, "BEGIN", "", fn)
+	return d.transact(ctx, userID, pgx.TxOptions{}, set(userSetting, userID), fn)
 }
 
 // LockedTx is Tx after taking the person's lock of that name, which is held until
@@ -28,35 +34,51 @@ func (d *DB) Tx(ctx context.Context, userID string, fn func(*Tx) error) error {
 func (d *DB) LockedTx(ctx context.Context, userID, lock string, fn func(*Tx) error) error {
 	key := fnv.New64a()
 	key.Write([]byte(userID + "/" + lock))
-	return d.transact(ctx, userID, "BEGIN", fmt.Sprintf("SELECT pg_advisory_xact_lock(%d)", key.Sum64()>>1), fn)
+	locking := queued("SELECT set_config($1, $2, true), pg_advisory_xact_lock($3)", userSetting, userID, int64(key.Sum64()>>1))
+	return d.transact(ctx, userID, pgx.TxOptions{}, locking, fn)
 }
 
 // Snapshot runs fn in a read-only transaction whose queries all see one moment.
 func (d *DB) Snapshot(ctx context.Context, userID string, fn func(*Tx) error) error {
-	return d.transact(ctx, userID, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", "", fn)
+	return d.transact(ctx, userID, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}, set(userSetting, userID), fn)
 }
 
-func (d *DB) transact(ctx context.Context, userID, begin, lock string, fn func(*Tx) error) error {
-	// The id is spliced in so that the whole preamble takes one round trip.
+func (d *DB) transact(ctx context.Context, userID string, options pgx.TxOptions, setUp *pgx.QueuedQuery, fn func(*Tx) error) error {
 	if !ValidID(userID) {
 		return fmt.Errorf("begin a transaction: %q is not a user id", userID)
 	}
-	options := pgx.TxOptions{BeginQuery: begin + "; SET LOCAL clark.user_id = '" + userID + "'; " + lock}
-	tx := &Tx{UserID: userID}
+	tx := &Tx{UserID: userID, pool: d.pool, options: options, setUp: setUp}
 	afterwards := &tx.afterFail // Also after a panic.
 	defer func() {
 		for _, fn := range *afterwards {
 			fn()
 		}
 	}()
-	err := pgx.BeginTxFunc(ctx, d.pool, options, func(inner pgx.Tx) error {
-		tx.tx = inner
-		return fn(tx)
-	})
+	defer func() {
+		if tx.tx != nil {
+			_ = tx.tx.Rollback(ctx) // It has ended, or else its connection is closed.
+		}
+	}()
+	err := fn(tx)
+	if err == nil && tx.tx != nil {
+		err = tx.tx.Commit(ctx)
+	}
 	if err == nil {
 		afterwards = &tx.afterCommit
 	}
 	return err
+}
+
+func (t *Tx) send(ctx context.Context, statements ...*pgx.QueuedQuery) pgx.BatchResults {
+	batch := &pgx.Batch{}
+	if t.tx != nil {
+		return pipeline(ctx, t.tx, batch, statements)
+	}
+	batch.BeginTx(t.options)
+	batch.QueuedQueries = append(batch.QueuedQueries, t.setUp)
+	results := pipeline(ctx, t.pool, batch, statements)
+	t.tx = results.Tx()
+	return results
 }
 
 // AfterFail runs fn unless the transaction is known to have committed.
@@ -68,30 +90,48 @@ func (t *Tx) AfterCommit(fn func()) { t.afterCommit = append(t.afterCommit, fn) 
 // AcrossTenants runs the statements that fn makes on t as the system role. After an
 // error the transaction must not go on.
 func (t *Tx) AcrossTenants(ctx context.Context, fn func() error) error {
-	if _, err := t.tx.Exec(ctx, "SET LOCAL ROLE "+systemRole); err != nil {
+	if _, err := t.Exec(ctx, "SET LOCAL ROLE "+systemRole); err != nil {
 		return err
 	}
 	if err := fn(); err != nil {
 		return err
 	}
-	_, err := t.tx.Exec(ctx, "SET LOCAL ROLE "+tenantRole)
+	_, err := t.Exec(ctx, "SET LOCAL ROLE "+tenantRole)
 	return err
 }
 
 // Pgx is the driver's transaction, for the job queue.
-func (t *Tx) Pgx() pgx.Tx { return t.tx }
+func (t *Tx) Pgx(ctx context.Context) (_ pgx.Tx, err error) {
+	if t.tx == nil {
+		err = t.send(ctx).Close()
+	}
+	return t.tx, err
+}
 
 // Exec implements Querier.
 func (t *Tx) Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error) {
-	return t.tx.Exec(ctx, sql, storable(args)...)
+	if t.tx == nil && len(args) > 0 { // Without any it may be several statements, which a pipeline does not take.
+		return sender(t.send).Exec(ctx, sql, args...)
+	}
+	begun, err := t.Pgx(ctx)
+	if err != nil {
+		return pgconn.CommandTag{}, err
+	}
+	return begun.Exec(ctx, sql, storable(args)...)
 }
 
 // Query implements Querier.
 func (t *Tx) Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error) {
+	if t.tx == nil {
+		return sender(t.send).Query(ctx, sql, args...)
+	}
 	return t.tx.Query(ctx, sql, storable(args)...)
 }
 
 // QueryRow implements Querier.
 func (t *Tx) QueryRow(ctx context.Context, sql string, args ...any) pgx.Row {
+	if t.tx == nil {
+		return sender(t.send).QueryRow(ctx, sql, args...)
+	}
 	return t.tx.QueryRow(ctx, sql, storable(args)...)
 }

@@ -27,10 +27,10 @@ var contentTypes = map[string]string{
 	".svg": "image/svg+xml",
 }
 
-// File is a static file, ready to send.
+// File is a static file. Its contents are read, and compressed, when they are first asked for.
 type File struct {
 	ContentType    string
-	Plain, Gzipped []byte
+	Plain, Gzipped func() []byte
 }
 
 // Static returns every file by name, and a version that changes when any of them does.
@@ -41,18 +41,25 @@ var loadStatic = sync.OnceValues(func() (map[string]File, string) {
 	// Reading embedded files and writing to memory cannot fail.
 	_ = fs.WalkDir(static, "static", func(name string, _ fs.DirEntry, _ error) error {
 		if contentType, served := contentTypes[path.Ext(name)]; served {
-			plain, _ := static.ReadFile(name)
-			var gzipped bytes.Buffer
-			compressor, _ := gzip.NewWriterLevel(&gzipped, gzip.BestCompression)
-			_, _ = compressor.Write(plain)
-			_ = compressor.Close()
-			files[strings.TrimPrefix(name, "static/")] = File{contentType, plain, gzipped.Bytes()}
-			digest.Write(append([]byte(name), plain...))
+			plain := func() []byte {
+				content, _ := static.ReadFile(name)
+				return content
+			}
+			files[strings.TrimPrefix(name, "static/")] = File{contentType, plain, sync.OnceValue(func() []byte { return gzipped(plain()) })}
+			digest.Write(append([]byte(name), plain()...))
 		}
 		return nil
 	})
 	return files, hex.EncodeToString(digest.Sum(nil)[:6])
 })
+
+func gzipped(plain []byte) []byte {
+	var out bytes.Buffer
+	compressor, _ := gzip.NewWriterLevel(&out, gzip.BestCompression)
+	_, _ = compressor.Write(plain)
+	_ = compressor.Close()
+	return out.Bytes()
+}
 
 func staticURL(name string) string {
 	_, version := Static()

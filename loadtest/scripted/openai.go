@@ -14,7 +14,10 @@ import (
 // openAI speaks Chat Completions. A model whose name starts with "deepseek" wants
 // its reasoning back with each call, and one that starts with "gemini" its signature. One
 // that starts with "lenient" takes two user messages in a row, as OpenAI's own do.
-type openAI struct{ *exchange }
+type openAI struct {
+	*exchange
+	opening string // Of every chunk.
+}
 
 var openAIWording = wording{
 	order:       "messages[%d]: conversation roles must alternate user/assistant/user/assistant/...",
@@ -138,13 +141,20 @@ func openAIContent(content json.RawMessage) (parts []model.Part, err error) {
 	return parts, err
 }
 
-// chunk avoids maps, so that a load test measures the client.
-func (o *openAI) chunk(rest string, args ...any) {
-	o.send("", fmt.Appendf(fmt.Appendf(nil, `{"id":"chatcmpl-scripted","object":"chat.completion.chunk","created":1,"model":%s,`, mustJSON(o.request.Model)), rest, args...))
+// chunk avoids maps and formatting, so that a load test measures the client.
+func (o *openAI) chunk(rest ...string) {
+	if o.opening == "" {
+		o.opening = `{"id":"chatcmpl-scripted","object":"chat.completion.chunk","created":1,"model":` + string(mustJSON(o.request.Model)) + ","
+	}
+	data := append(make([]byte, 0, 256), o.opening...)
+	for _, piece := range rest {
+		data = append(data, piece...)
+	}
+	o.send("", data)
 }
 
 func (o *openAI) delta(field string, value any) {
-	o.chunk(`"choices":[{"index":0,"delta":{%q:%s},"finish_reason":null}]}`, field, mustJSON(value))
+	o.chunk(`"choices":[{"index":0,"delta":{"`, field, `":`, string(mustJSON(value)), `},"finish_reason":null}]}`)
 }
 
 func (o *openAI) text(chunk string) { o.delta("content", chunk) }
@@ -162,8 +172,8 @@ func (o *openAI) call(id, name, args string) {
 }
 
 func (o *openAI) end(usage model.Usage) {
-	o.chunk(`"choices":[{"index":0,"delta":{},"finish_reason":%q}]}`, o.stopReason("stop", "tool_calls", "length"))
-	o.chunk(`"choices":[],"usage":{"prompt_tokens":%d,"completion_tokens":%d,"total_tokens":%d}}`, usage.Input, usage.Output, usage.Input+usage.Output)
+	o.chunk(`"choices":[{"index":0,"delta":{},"finish_reason":"`, o.stopReason("stop", "tool_calls", "length"), `"}]}`)
+	o.chunk(fmt.Sprintf(`"choices":[],"usage":{"prompt_tokens":%d,"completion_tokens":%d,"total_tokens":%d}}`, usage.Input, usage.Output, usage.Input+usage.Output))
 	o.send("", []byte("[DONE]"))
 }
 

@@ -31,8 +31,8 @@ func New(script Script) http.Handler {
 		}
 	})
 	mux.Handle("POST /v1/embeddings", embed(script))
-	mux.Handle("POST /v1/audio/transcriptions", serve(script, func(e *exchange) dialect { return &transcription{openAI: openAI{e}} }))
-	mux.Handle("POST /v1/audio/speech", serve(script, func(e *exchange) dialect { return &speech{openAI{e}} }))
+	mux.Handle("POST /v1/audio/transcriptions", serve(script, func(e *exchange) dialect { return &transcription{openAI: openAI{exchange: e}} }))
+	mux.Handle("POST /v1/audio/speech", serve(script, func(e *exchange) dialect { return &speech{openAI{exchange: e}} }))
 	mux.HandleFunc("GET /v1beta/models", listGemini)
 	mux.HandleFunc("GET /v1/models", func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("Anthropic-Version") != "" {

@@ -106,12 +106,11 @@ func (a *Attempt) Park(ctx context.Context, tx *db.Tx, until time.Time) error {
 func (a *Attempt) leave(ctx context.Context, tx *db.Tx, leave store.LeaveParams) error {
 	tx.AfterCommit(func() { a.left, a.Status = true, wire.TaskStatus(leave.Status) })
 	a.engine.announce(tx)
-	queries := store.New(tx)
 	leave.RunID, leave.Epoch = a.ID, a.Epoch
-	if _, err := queries.Leave(ctx, leave); err != nil {
-		return err
-	}
-	next, err := queries.PromoteNext(ctx, a.Lane)
+	var next store.Run
+	err := tx.Together( // The run leaves first.
+		func(q db.Querier) (err error) { next, err = store.New(q).PromoteNext(ctx, a.Lane); return err },
+		func(q db.Querier) (err error) { _, err = store.New(q).Leave(ctx, leave); return err })
 	if db.NoRows(err) {
 		return nil
 	}

@@ -154,7 +154,11 @@ func (e *Engine) Run(ctx context.Context, kinds map[string]Work, ready func()) e
 }
 
 func (e *Engine) enqueue(ctx context.Context, tx *db.Tx, runID, lane string) error {
-	_, err := e.jobs.InsertTx(ctx, tx.Pgx(), job{UserID: tx.UserID, RunID: runID, Lane: lane}, nil)
+	driver, err := tx.Pgx(ctx)
+	if err != nil {
+		return err
+	}
+	_, err = e.jobs.InsertTx(ctx, driver, job{UserID: tx.UserID, RunID: runID, Lane: lane}, nil)
 	return err
 }
 

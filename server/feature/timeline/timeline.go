@@ -50,23 +50,30 @@ func (s *Service) Read(ctx context.Context, caller auth.Caller, in wire.ReadTime
 	return page, err
 }
 
-func (s *Service) read(ctx context.Context, tx *db.Tx, in wire.ReadTimeline) (wire.Timeline, error) {
-	header, err := chat.ReadHeader(ctx, tx, in.ConversationID)
+// read makes the statements of also in its first round trip.
+func (s *Service) read(ctx context.Context, tx *db.Tx, in wire.ReadTimeline, also ...func(db.Querier) error) (wire.Timeline, error) {
+	var (
+		header     chat.Header
+		unfinished []run.Run
+	)
+	page := wire.Timeline{ConversationID: in.ConversationID, Pins: []wire.Pin{}, Instances: []wire.WidgetInstance{}, Snapshots: []wire.WidgetSnapshot{}}
+	err := tx.Together(append([]func(db.Querier) error{
+		func(q db.Querier) (err error) {
+			unfinished, err = run.Unfinished(ctx, q, in.ConversationID)
+			return err
+		},
+		func(q db.Querier) error { return s.addAccepted(ctx, q, in, &page) },
+		func(q db.Querier) (err error) { header, err = chat.ReadHeader(ctx, q, in.ConversationID); return err },
+	}, also...)...)
 	if err != nil {
 		return wire.Timeline{}, err
 	}
-	page := wire.Timeline{
-		ConversationID: in.ConversationID, Title: header.Title, Cursor: header.Cursor,
-		Pins: []wire.Pin{}, Instances: []wire.WidgetInstance{}, Snapshots: []wire.WidgetSnapshot{},
-		Metadata: wire.TimelineMetadata{MessageCount: header.MessageCount, TaskCount: header.Turns, UpdatedAt: header.UpdatedAt},
-	}
-	if err := s.addAccepted(ctx, tx, in, header, &page); err != nil {
-		return wire.Timeline{}, err
-	}
-	unfinished, err := run.Unfinished(ctx, tx, in.ConversationID)
+	page.Title, page.Cursor = header.Title, header.Cursor
+	page.Metadata = wire.TimelineMetadata{MessageCount: header.MessageCount, TaskCount: header.Turns, UpdatedAt: header.UpdatedAt}
+	page.HasNewer = page.HasNewer || in.Before > 0 && in.Before <= header.LastSequence
 	page.ActiveTaskIDs = db.Map(unfinished, func(r run.Run) string { return r.ID })
 	page.Replying = slices.ContainsFunc(unfinished, func(r run.Run) bool { return r.ConversationID == in.ConversationID && r.Status != wire.TaskParked })
-	if err == nil && page.Replying && !page.HasNewer {
+	if page.Replying && !page.HasNewer {
 		err = s.addUnaccepted(ctx, tx, &page)
 	}
 	if err == nil {
@@ -93,16 +100,16 @@ func updateCards(ctx context.Context, tx *db.Tx, messages []wire.Message) error 
 	return gate.Update(ctx, tx, messages)
 }
 
-func (s *Service) addAccepted(ctx context.Context, tx *db.Tx, in wire.ReadTimeline, header chat.Header, page *wire.Timeline) (err error) {
+func (s *Service) addAccepted(ctx context.Context, q db.Querier, in wire.ReadTimeline, page *wire.Timeline) (err error) {
 	limit := cmp.Or(in.Limit, defaultLimit)
 	if in.Before == 0 && in.Window == "" {
-		page.Messages, err = s.chat.After(ctx, tx, in.ConversationID, in.After, limit+1)
+		page.Messages, err = s.chat.After(ctx, q, in.ConversationID, in.After, limit+1)
 		page.HasOlder, page.HasNewer = in.After > 0, len(page.Messages) > limit
 		page.Messages = page.Messages[:min(limit, len(page.Messages))]
 		return err
 	}
-	page.Messages, err = s.chat.Before(ctx, tx, in.ConversationID, cmp.Or(in.Before, math.MaxInt64), limit+1)
-	page.HasOlder, page.HasNewer = len(page.Messages) > limit, in.Before > 0 && in.Before <= header.LastSequence
+	page.Messages, err = s.chat.Before(ctx, q, in.ConversationID, cmp.Or(in.Before, math.MaxInt64), limit+1)
+	page.HasOlder = len(page.Messages) > limit
 	page.Messages = page.Messages[max(0, len(page.Messages)-limit):]
 	return err
 }

@@ -187,30 +187,35 @@ func (f *follower) catchUp(ctx context.Context, teller *teller) (wire.Reply, err
 
 // reply returns the turn as it stands, and its own messages.
 func (f *follower) reply(ctx context.Context) (reply wire.Reply, own []wire.Message, err error) {
+	var (
+		turn run.Run
+		page wire.Timeline
+	)
 	err = f.db.Snapshot(ctx, f.turn.Caller.UserID, func(tx *db.Tx) error {
-		turn, err := run.Get(ctx, tx, f.turn.ID)
-		if err != nil {
-			return err
+		newest := wire.ReadTimeline{ConversationRef: wire.ConversationRef{ConversationID: f.turn.ConversationID}, Window: wire.WindowLatest, Limit: replyWindow}
+		page, err = f.read(ctx, tx, newest, func(q db.Querier) (err error) { turn, err = run.Get(ctx, q, f.turn.ID); return err })
+		if err == nil {
+			page, own, err = f.pageAround(ctx, tx, turn, page)
 		}
-		reply = wire.Reply{Accepted: true, TaskID: turn.ID, Status: turn.Status, Resolution: wire.Resolution(turn.Outcome)}
-		if turn.Status == wire.TaskParked {
-			reply.Resolution = wire.ResolutionParked
-		} else if reply.Pending() {
-			reply.Resolution = wire.ResolutionQueued
-		}
-		reply.Timeline, own, err = f.pageAround(ctx, tx, turn)
 		return err
 	})
-	reply.MessageIDs = db.Map(own, func(message wire.Message) string { return message.MessageID })
-	return reply, own, err
+	if err != nil {
+		return wire.Reply{}, nil, err
+	}
+	reply = wire.Reply{
+		Accepted: true, TaskID: turn.ID, Status: turn.Status, Resolution: wire.Resolution(turn.Outcome),
+		Timeline: page, MessageIDs: db.Map(own, func(message wire.Message) string { return message.MessageID }),
+	}
+	if turn.Status == wire.TaskParked {
+		reply.Resolution = wire.ResolutionParked
+	} else if reply.Pending() {
+		reply.Resolution = wire.ResolutionQueued
+	}
+	return reply, own, nil
 }
 
 // pageAround returns the newest page, unless the turn began before that.
-func (f *follower) pageAround(ctx context.Context, tx *db.Tx, turn run.Run) (page wire.Timeline, own []wire.Message, err error) {
-	ref := wire.ConversationRef{ConversationID: turn.ConversationID}
-	if page, err = f.read(ctx, tx, wire.ReadTimeline{ConversationRef: ref, Window: wire.WindowLatest, Limit: replyWindow}); err != nil {
-		return page, nil, err
-	}
+func (f *follower) pageAround(ctx context.Context, tx *db.Tx, turn run.Run, page wire.Timeline) (_ wire.Timeline, own []wire.Message, err error) {
 	own = slices.DeleteFunc(slices.Clone(page.Messages), func(message wire.Message) bool { return message.TaskID != turn.ID })
 	if len(own) > 0 && (own[0].Role == wire.RoleUser || !page.HasOlder) {
 		return page, own, nil
@@ -219,6 +224,6 @@ func (f *follower) pageAround(ctx context.Context, tx *db.Tx, turn run.Run) (pag
 		return page, own, err
 	}
 	first, last := own[0].Sequence, own[len(own)-1].Sequence
-	page, err = f.read(ctx, tx, wire.ReadTimeline{ConversationRef: ref, After: first - 1, Limit: int(max(last-first, 0)) + 1})
+	page, err = f.read(ctx, tx, wire.ReadTimeline{ConversationRef: wire.ConversationRef{ConversationID: turn.ConversationID}, After: first - 1, Limit: int(max(last-first, 0)) + 1})
 	return page, own, err
 }

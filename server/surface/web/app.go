@@ -28,7 +28,7 @@ func serveWorker(w http.ResponseWriter, r *http.Request) {
 	header.Set("Content-Security-Policy", "default-src 'none'; img-src 'self'; connect-src 'self'")
 	header.Set("Content-Type", worker.ContentType)
 	header.Set("Cache-Control", "no-store")
-	_, _ = fmt.Fprintf(w, "%s// %s %s\n", worker.Plain, version, locale.From(inLanguage(r)).Tag)
+	_, _ = fmt.Fprintf(w, "%s// %s %s\n", worker.Plain(), version, locale.From(inLanguage(r)).Tag)
 }
 
 // offline never asks who is visiting, because browsers keep it.

@@ -77,9 +77,9 @@ func TestTheChatPageStaysWithinItsBudget(t *testing.T) {
 	p.until(`navigator.serviceWorker.controller`)
 	fetched := evaluate[map[string]int](p, `Object.fromEntries(performance.getEntriesByType("resource").map((entry) => [entry.name, entry.encodedBodySize]))`)
 	files, _ := views.Static()
-	fetched["worker.js"] = len(files["worker/worker.js"].Plain)
+	fetched["worker.js"] = len(files["worker/worker.js"].Plain())
 	for _, kept := range p.cached() {
-		fetched[kept] = len(files[path.Base(kept)].Gzipped)
+		fetched[kept] = len(files[path.Base(kept)].Gzipped())
 	}
 	total := 0
 	for address, size := range fetched {

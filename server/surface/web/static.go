@@ -19,7 +19,7 @@ func serveStatic(w http.ResponseWriter, r *http.Request) {
 		api.WriteError(w, wire.NotFound("file"))
 		return
 	}
-	header, body := w.Header(), file.Plain
+	header, read := w.Header(), file.Plain
 	header.Set("Content-Type", file.ContentType)
 	header.Set("Vary", "Accept-Encoding")
 	header.Set("Cache-Control", "no-store")
@@ -28,8 +28,9 @@ func serveStatic(w http.ResponseWriter, r *http.Request) {
 	}
 	if strings.Contains(r.Header.Get("Accept-Encoding"), "gzip") {
 		header.Set("Content-Encoding", "gzip")
-		body = file.Gzipped
+		read = file.Gzipped
 	}
+	body := read()
 	header.Set("Content-Length", strconv.Itoa(len(body)))
 	_, _ = w.Write(body) // The visitor has gone.
 }
