@@ -90,7 +90,7 @@ func (s *Service) AddUser(ctx context.Context, name string, admin bool) (wire.Ad
 		if _, err := q.CreateUser(ctx, store.CreateUserParams{Name: name, Admin: admin}); err != nil {
 			return err
 		}
-		token, err := issueToken(ctx, tx, "From the operator", []wire.Scope{wire.ScopeAll}, new(time.Now().AddDate(0, 0, operatorTokenDays)))
+		token, err := issueToken(ctx, tx, wire.OperatorsToken, []wire.Scope{wire.ScopeAll}, new(time.Now().AddDate(0, 0, operatorTokenDays)))
 		if err != nil {
 			return err
 		}

@@ -213,7 +213,7 @@ func auditRow(entry wire.AuditEntry) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = exact(entry.Description).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = exact(auditText(ctx, entry)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -124,7 +124,7 @@ func Job(page Page, job JobPage) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = heading(cmp.Or(job.Title, job.TaskID), "").Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = heading(runTitle(ctx, job.Task), "").Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

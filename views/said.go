@@ -3,6 +3,7 @@ package views
 import (
 	"cmp"
 	"context"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -72,12 +73,59 @@ func described(ctx context.Context, workflow wire.Workflow, description string) 
 
 // grantText is GrantTerms.Text in the reader's words.
 func grantText(ctx context.Context, grant wire.GrantTerms) string {
+	return storedGrantText(ctx, grant.Text())
+}
+
+var storedGrant = regexp.MustCompile(`(?s)^(Allow|Deny) ([a-z-]+): (.*)$`)
+
+// storedGrantText words a grant as a card or the audit trail holds it, and leaves any other text.
+func storedGrantText(ctx context.Context, text string) string {
+	parts := storedGrant.FindStringSubmatch(text)
+	if parts == nil {
+		return text
+	}
 	verdict := "control.always"
-	if grant.Deny {
+	if parts[1] == "Deny" {
 		verdict = "control.never"
 	}
-	_, pattern, _ := strings.Cut(grant.Text(), ": ")
-	return t(ctx, verdict) + " · " + t(ctx, "control.kind."+string(grant.Kind)) + ": " + pattern
+	return t(ctx, verdict) + " · " + t(ctx, "control.kind."+parts[2]) + ": " + parts[3]
+}
+
+// operationText words the description of an operation, around its command or path.
+func operationText(ctx context.Context, description string) string {
+	return cmp.Or(locale.From(ctx).TranslationIn(locale.Operations, description), description)
+}
+
+// argumentsText words a proposed schedule's terms, which follow its name. Any other
+// operation's arguments are what will be sent, and stay as they are.
+func argumentsText(ctx context.Context, op *wire.Operation) string {
+	if op.Times == nil {
+		return op.Arguments
+	}
+	lines := strings.Split(op.Arguments, "\n")
+	for i, line := range lines[1:] {
+		if what, name, _ := strings.Cut(line, ": "); what == "Routine" || what == "Workflow" {
+			line = t(ctx, "schedules.what."+strings.ToLower(what)) + ": " + name
+		}
+		lines[i+1] = storedGrantText(ctx, line)
+	}
+	return strings.Join(lines, "\n")
+}
+
+// tokenName words the one name that no person gave.
+func tokenName(ctx context.Context, token wire.Token) string {
+	if token.Name == wire.OperatorsToken {
+		return t(ctx, "tokens.fromOperator")
+	}
+	return token.Name
+}
+
+// runTitle words the title that a change to the tracker gives its run.
+func runTitle(ctx context.Context, task wire.Task) string {
+	if action, subject, found := strings.Cut(task.Title, ": "); found && task.Kind == wire.KindTracker {
+		return wording(ctx, "tracker.action."+strings.ReplaceAll(action, " ", "_"), action) + ": " + subject
+	}
+	return cmp.Or(task.Title, task.TaskID)
 }
 
 func logText(ctx context.Context, event wire.LogEvent) string {

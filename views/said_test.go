@@ -7,6 +7,7 @@ import (
 	"github.com/a-h/templ"
 
 	"clark/server/platform/locale"
+	"clark/server/platform/model"
 	"clark/server/wire"
 )
 
@@ -15,6 +16,12 @@ func TestOnlyClarksOwnWordsAreTranslated(t *testing.T) {
 	const own, cause = "text must not be blank", "The provider is limiting requests."
 	task := func(status, detail string) templ.Component {
 		return Block(wire.Block{Type: wire.BlockTask, Status: status, Detail: detail})
+	}
+	call := func(status, result string) templ.Component {
+		return Block(wire.Block{Type: wire.BlockTool, Status: status, Result: result})
+	}
+	entry := func(action, description string) templ.Component {
+		return auditRow(wire.AuditEntry{Action: action, Description: description})
 	}
 	for name, c := range map[string]struct {
 		view templ.Component
@@ -27,6 +34,23 @@ func TestOnlyClarksOwnWordsAreTranslated(t *testing.T) {
 		"a missed schedule": {
 			noticeItem(wire.Notice{Subject: wire.NoticeScheduleMissed, Body: "The schedule did not start: its last run has not ended"}),
 			[]string{"Lịch chạy không bắt đầu được: lượt chạy trước chưa kết thúc"},
+		},
+		"a denied call":   {call("failed", "Nothing ran: the person denied it, and said: "+own), []string{`"tag">Đã từ chối<`, "bạn đã từ chối và nói: " + own}},
+		"an expired call": {call("failed", "Nothing ran: the approval expired."), []string{">Đã hết hạn<"}},
+		"a refused call":  {call("failed", "Nothing ran: the person has a standing denial for this. Do not try another way to do the same; tell the person."), []string{">Chính sách đã từ chối<"}},
+		"a stopped call":  {call("failed", own+"\n"+model.Interrupted), []string{">Đã dừng<", own + "\nLời gọi bị ngắt"}},
+		"a command that prints a denial": {
+			call("failed", "Nothing ran: the person denied it\nIt has ended.\n[exit code 1]\nThe sandbox was not allowed to reach a.example."),
+			[]string{">Thất bại<", "denied it\nIt has ended.\n[mã thoát 1]\nSandbox không được phép kết nối tới a.example."},
+		},
+		"a tool's own line":        {call("done", own), []string{">" + own + "<"}},
+		"a command's entry":        {entry("ran", "Run: "+own+"; Read a (Sandbox)"), []string{">Chạy: " + own + "; Read a (Sandbox)<"}},
+		"a grant's entry":          {entry("grant-added", "Deny command: rm"), []string{">Luôn từ chối · Một lệnh: rm<"}},
+		"an administrator's entry": {entry("administered", "Read: invite (POST /admin/invitations)"), []string{">Read: Tạo lời mời (POST /admin/invitations)<"}},
+		"a tracker's run":          {runRow(wire.Task{Kind: wire.KindTracker, Title: "submit review: 7"}), []string{">Gửi duyệt: 7<"}},
+		"a proposed schedule": {
+			Block(wire.Block{Type: wire.BlockApproval, Operation: &wire.Operation{Times: &wire.ScheduleTimes{}, Arguments: "Workflow: a\nWorkflow: b {}\nAllow command: make"}}),
+			[]string{">Workflow: a\nChạy một luồng công việc: b {}\nLuôn cho phép · Một lệnh: make<"},
 		},
 		"a card of a later status":    {task("hibernating", ""), []string{">hibernating<"}},
 		"an import of a later status": {importRow(wire.Import{Status: "held.back"}), []string{">held.back<"}},

@@ -105,6 +105,8 @@ type choice struct{ value, label, hint string }
 // verbatim marks a field that a browser must neither correct nor remember.
 var verbatim = templ.Attributes{"autocomplete": "off", "autocapitalize": "off", "autocorrect": "off", "spellcheck": "false"}
 
+var signsOut = templ.Attributes{"data-api": "POST /auth/sign-out", "data-go": SignInPath, "data-sign-out": true}
+
 func t(ctx context.Context, key string, pairs ...any) string {
 	return locale.From(ctx).Text(key, pairs...)
 }
@@ -146,6 +148,7 @@ var icons = map[string]string{
 	"inbox":      "M4 13l2.5-8h11l2.5 8v6H4zh5l1 2.5h4l1-2.5h5",
 	"key":        "M11 12a4 4 0 1 1-8 0 4 4 0 0 1 8 0h10v4m-4-4v3",
 	"keyboard":   "M3 6h18v12H3zM7 10h.1M12 10h.1M17 10h.1M8 14.5h8",
+	"leave":      "M10 4H5v16h5M10 12h10m-4-4 4 4-4 4",
 	"lock":       "M5 11h14v9H5zM8 11V8a4 4 0 0 1 8 0v3",
 	"menu":       "M4 7h16M4 12h16M4 17h10",
 	"microphone": "M9 6a3 3 0 0 1 6 0v5a3 3 0 0 1-6 0zM5.5 11a6.5 6.5 0 0 0 13 0M12 17.5V21",

@@ -143,6 +143,9 @@ type SignInRef struct {
 	SignInID string `path:"signInId"`
 }
 
+// OperatorsToken names the token that comes with an account which the operator adds.
+const OperatorsToken = "From the operator"
+
 // Token describes an API token without its secret.
 type Token struct {
 	TokenID    string     `json:"tokenId"`

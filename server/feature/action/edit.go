@@ -70,11 +70,11 @@ func (s *Service) planChange(ctx context.Context, step gate.Step, file string, c
 		return gate.Operation{}, err
 	}
 
-	kind, verb := kindEdit, "Edit "
+	kind, description := kindEdit, "Edit "+place.Path
 	if change.Whole {
-		kind, verb = kindWrite, "Write "
+		kind, description = kindWrite, "Write "+place.Path
 	}
-	op, err := operationAt(place, kind, verb+place.Path, changeTerms{Change: change, Before: current.Digest, After: digestOf(content)})
+	op, err := operationAt(place, kind, description, changeTerms{Change: change, Before: current.Digest, After: digestOf(content)})
 	if err != nil {
 		return op, err
 	}

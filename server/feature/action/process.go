@@ -17,7 +17,7 @@ import (
 // Poll returns what a background command has printed from an offset on. It waits for
 // the command to end, but no longer than wait.
 func (s *Service) Poll(ctx context.Context, step gate.Step, processID string, offset int64, wait time.Duration) (gate.Outcome, error) {
-	return s.withProcess(ctx, step, processID, "Read the output of", func(ctx context.Context, runnerID string) (gate.Outcome, error) {
+	return s.withProcess(ctx, step, processID, "Read the output of %s", func(ctx context.Context, runnerID string) (gate.Outcome, error) {
 		client, err := s.workspace.Runner(ctx, userOf(step), runnerID)
 		if err != nil {
 			return gate.Outcome{}, err
@@ -38,7 +38,7 @@ func (s *Service) Poll(ctx context.Context, step gate.Step, processID string, of
 
 // Kill ends a background command, with all that it started.
 func (s *Service) Kill(ctx context.Context, step gate.Step, processID string) (gate.Outcome, error) {
-	return s.withProcess(ctx, step, processID, "End", func(ctx context.Context, runnerID string) (gate.Outcome, error) {
+	return s.withProcess(ctx, step, processID, "End %s", func(ctx context.Context, runnerID string) (gate.Outcome, error) {
 		return gate.Outcome{Text: "It has ended."}, workspace.Harmless(s.kill(ctx, step, runnerID, processID))
 	})
 }
@@ -52,14 +52,14 @@ func (s *Service) kill(ctx context.Context, step gate.Step, runnerID, processID 
 }
 
 // withProcess passes the gate as a read: the command itself was judged when it began.
-func (s *Service) withProcess(ctx context.Context, step gate.Step, processID, verb string, act func(ctx context.Context, runnerID string) (gate.Outcome, error)) (gate.Outcome, error) {
+func (s *Service) withProcess(ctx context.Context, step gate.Step, processID, format string, act func(ctx context.Context, runnerID string) (gate.Outcome, error)) (gate.Outcome, error) {
 	return s.gate.Do(ctx, step, func(ctx context.Context) (gate.Operation, error) {
 		began, err := s.gate.Began(ctx, userOf(step), processID)
 		if db.NoRows(err) || err == nil && began.Kind != kindCommand {
 			return gate.Operation{}, wire.NotFound("process")
 		}
 		op := gate.Operation{
-			Operation: began.Operation, Description: verb + " " + wire.Cut(began.Command, 200), OwnMachine: began.OwnMachine,
+			Operation: began.Operation, Description: fmt.Sprintf(format, wire.Cut(began.Command, 200)), OwnMachine: began.OwnMachine,
 			Parts: []policy.Part{policy.Reading(began.Directory, began.Directory)}, Repeatable: true,
 		}
 		op.Kind = kindRead

@@ -20,14 +20,14 @@ const (
 	maxReadBytes = 44 << 10
 )
 
-// reading takes a look at a path through the gate. look gets the path as it was judged.
-func (s *Service) reading(ctx context.Context, step gate.Step, verb, target string, look func(context.Context, *runner.Client, workspace.Place) (string, error)) (gate.Outcome, error) {
+// reading takes a look at a path through the gate. format describes that, and look gets the path as it was judged.
+func (s *Service) reading(ctx context.Context, step gate.Step, format, target string, look func(context.Context, *runner.Client, workspace.Place) (string, error)) (gate.Outcome, error) {
 	return s.gate.Do(ctx, step, func(ctx context.Context) (gate.Operation, error) {
 		place, _, _, err := s.locate(ctx, step, target)
 		if err != nil {
 			return gate.Operation{}, err
 		}
-		op, err := operationAt(place, kindRead, verb+" "+place.Path, nil)
+		op, err := operationAt(place, kindRead, fmt.Sprintf(format, place.Path), nil)
 		op.Path, op.Parts, op.Repeatable = place.Path, []policy.Part{policy.Reading(place.Path, place.Root)}, true
 		return op, err
 	}, func(ctx context.Context, effect gate.Effect) (gate.Outcome, error) {
@@ -49,7 +49,7 @@ func placeOf(effect gate.Effect) workspace.Place {
 
 // Read returns numbered lines of a text file, and notes which version the model saw.
 func (s *Service) Read(ctx context.Context, step gate.Step, file string, from, count int) (gate.Outcome, error) {
-	return s.reading(ctx, step, "Read", file, func(ctx context.Context, client *runner.Client, place workspace.Place) (string, error) {
+	return s.reading(ctx, step, "Read %s", file, func(ctx context.Context, client *runner.Client, place workspace.Place) (string, error) {
 		lines, err := client.ReadLines(ctx, place.Path, max(1, from), cmp.Or(count, defaultLines))
 		if err != nil {
 			return "", err
@@ -84,7 +84,7 @@ func number(lines runner.Lines) string {
 
 // List returns a folder's entries.
 func (s *Service) List(ctx context.Context, step gate.Step, folder string, options runner.ListOptions) (gate.Outcome, error) {
-	return s.reading(ctx, step, "List", folder, func(ctx context.Context, client *runner.Client, place workspace.Place) (string, error) {
+	return s.reading(ctx, step, "List %s", folder, func(ctx context.Context, client *runner.Client, place workspace.Place) (string, error) {
 		listing, err := client.List(ctx, place.Path, options)
 		text := []string{place.Path + ":"}
 		for _, entry := range listing.Entries {
@@ -99,7 +99,7 @@ func (s *Service) List(ctx context.Context, step gate.Step, folder string, optio
 
 // Search returns the lines that match a pattern, as grep prints them.
 func (s *Service) Search(ctx context.Context, step gate.Step, options runner.SearchOptions) (gate.Outcome, error) {
-	return s.reading(ctx, step, "Search", options.Path, func(ctx context.Context, client *runner.Client, place workspace.Place) (string, error) {
+	return s.reading(ctx, step, "Search %s", options.Path, func(ctx context.Context, client *runner.Client, place workspace.Place) (string, error) {
 		options.Path = place.Path
 		result, err := client.Search(ctx, options)
 		text := []string{"In " + place.Path + ":"}

@@ -14,7 +14,7 @@ import (
 
 // Download gives all of a file's bytes to take. The gate judges that as any other read.
 func (s *Service) Download(ctx context.Context, step gate.Step, file string, take func(context.Context, io.Reader) (string, error)) (gate.Outcome, error) {
-	return s.reading(ctx, step, "Read", file, func(ctx context.Context, client *runner.Client, place workspace.Place) (string, error) {
+	return s.reading(ctx, step, "Read %s", file, func(ctx context.Context, client *runner.Client, place workspace.Place) (string, error) {
 		content, err := client.Download(ctx, place.Path)
 		if err != nil {
 			return "", err

@@ -57,14 +57,13 @@ func (s *Service) change(ctx context.Context, userID string, value json.RawMessa
 	if err != nil {
 		return gate.Outcome{}, err
 	}
-	const where = " in Settings, under Extensions."
 	status, err := s.StatusOf(ctx, userID)
 	switch status.Offline {
 	case "":
-		return gate.Outcome{Text: "Maps now draw the provider's tiles. The person can undo this" + where}, err
+		return gate.Outcome{Text: "Maps now draw the provider's tiles. The person can undo this in Settings, under Extensions."}, err
 	case wire.OfflineNoProvider:
-		return gate.Outcome{Text: "Map tiles are off, and maps draw the offline basemap. The person can undo this" + where}, err
+		return gate.Outcome{Text: "Map tiles are off, and maps draw the offline basemap. The person can undo this in Settings, under Extensions."}, err
 	}
-	return gate.Outcome{Text: "The provider is set, but maps stay offline (" + status.Offline + ") until the person enters a key for its origin" + where +
+	return gate.Outcome{Text: "The provider is set, but maps stay offline (" + status.Offline + ") until the person enters a key for its origin in Settings, under Extensions." +
 		" Do not ask for the key in the conversation."}, err
 }

@@ -110,17 +110,21 @@ func listed(heading string, items []string) string {
 
 // inWords describes a change, for the inbox and the audit trail.
 func inWords(c wire.TrackerChange) string {
-	task := "the tracker's task " + c.ID
-	return strings.TrimSuffix(map[string]string{
+	saying := func(words string) string { return strings.TrimSuffix(": "+words, ": ") }
+	assignment := "Assign the tracker's task " + c.ID + " to nobody"
+	if c.AssigneeID != "" {
+		assignment = "Assign the tracker's task " + c.ID + " to " + c.AssigneeID
+	}
+	return map[string]string{
 		wire.TrackerCreate:   "Create a task in " + c.ContainerID + ": " + c.Title,
-		wire.TrackerAssign:   "Assign " + task + " to " + cmp.Or(c.AssigneeID, "nobody"),
-		wire.TrackerComment:  "Comment on " + task + ": " + c.Body,
-		wire.TrackerStart:    "Start " + task,
-		wire.TrackerBlock:    "Block " + task + ": " + c.Reason,
-		wire.TrackerReview:   "Submit " + task + " for review: " + c.Summary,
-		wire.TrackerComplete: "Complete " + task + ": " + c.Reason,
-		wire.TrackerReopen:   "Reopen " + task + ": " + c.Reason,
-	}[c.Action], ": ")
+		wire.TrackerAssign:   assignment,
+		wire.TrackerComment:  "Comment on the tracker's task " + c.ID + saying(c.Body),
+		wire.TrackerStart:    "Start the tracker's task " + c.ID,
+		wire.TrackerBlock:    "Block the tracker's task " + c.ID + saying(c.Reason),
+		wire.TrackerReview:   "Submit the tracker's task " + c.ID + " for review" + saying(c.Summary),
+		wire.TrackerComplete: "Complete the tracker's task " + c.ID + saying(c.Reason),
+		wire.TrackerReopen:   "Reopen the tracker's task " + c.ID + saying(c.Reason),
+	}[c.Action]
 }
 
 // shown is what the person approves: every call, as the provider will get it.

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io/fs"
+	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -16,6 +17,16 @@ import (
 const (
 	maxTranslatedBytes = 8 << 10
 	maxNesting         = 8
+)
+
+// A Topic is a file of phrases that are tried only on a whole text of that kind, since
+// they have too few words of their own to be told from anything else.
+type Topic string
+
+// The topics.
+const (
+	Operations Topic = "operation" // What a run asks to do, on cards and in the audit trail.
+	Results    Topic = "result"    // The lines that Clark adds to what a tool gives.
 )
 
 //go:embed phrases/*.json
@@ -31,6 +42,7 @@ var verb = regexp.MustCompile(`%(?:\[(\d)\])?[.\d]*([A-Za-z%])`)
 type phrase struct {
 	format string
 	in     map[string]string // By language.
+	topic  Topic             // Empty for most.
 
 	clue    string // The longest run of its own words, which spares most patterns from being compiled.
 	length  int    // Of all its own words.
@@ -46,8 +58,12 @@ func loadPhrases() (all []*phrase) {
 		if err := json.Unmarshal(data, &file); err != nil {
 			panic(fmt.Sprintf("read %s: %v", name, err))
 		}
+		topic := Topic(strings.TrimSuffix(path.Base(name), ".json"))
+		if topic != Operations && topic != Results {
+			topic = ""
+		}
 		for format, in := range file {
-			p := &phrase{format: format, in: in, pattern: sync.OnceValue(func() *regexp.Regexp { return patternOf(format) })}
+			p := &phrase{format: format, in: in, topic: topic, pattern: sync.OnceValue(func() *regexp.Regexp { return patternOf(format, topic != "") })}
 			for _, words := range verb.Split(format, -1) {
 				if p.length += len(words); len(words) > len(p.clue) {
 					p.clue = words
@@ -61,8 +77,8 @@ func loadPhrases() (all []*phrase) {
 }
 
 // patternOf matches what fmt makes of a format. A value stops short of the marks that
-// join phrases, unless it is the last and is set apart from the words before it.
-func patternOf(format string) *regexp.Regexp {
+// join phrases, unless it is set apart from the words before it, or the phrase stands alone.
+func patternOf(format string, alone bool) *regexp.Regexp {
 	pattern, from := "(?s)^", 0
 	for _, at := range verb.FindAllStringIndex(format, -1) {
 		before := format[from:at[0]]
@@ -74,7 +90,7 @@ func patternOf(format string) *regexp.Regexp {
 			pattern += `(-?\d+(?:\.\d+)?)`
 		case letter == 'q':
 			pattern += `("(?:[^"\\]|\\.)*"|\[.*?\])`
-		case strings.HasSuffix(before, ": "), strings.HasSuffix(before, ". "), strings.HasSuffix(before, "\n"):
+		case alone, strings.HasSuffix(before, ": "), strings.HasSuffix(before, ". "), strings.HasSuffix(before, "\n"):
 			pattern += `(.*?)`
 		case at[0] == 0:
 			pattern += `((?:[^\n;:]|[;:]\S)*?)`
@@ -101,17 +117,32 @@ func (l *Language) Translation(english string) string {
 	return ""
 }
 
-func (l *Language) translate(text string, depth int) string {
-	if depth == 0 || text == "" {
-		return text
+// TranslationIn is Translation by one phrase of a topic.
+func (l *Language) TranslationIn(topic Topic, english string) string {
+	if l.Tag == tags[0].String() || len(english) > maxTranslatedBytes {
+		return ""
 	}
+	return l.byOnePhrase(topic, english, maxNesting)
+}
+
+func (l *Language) byOnePhrase(topic Topic, text string, depth int) string {
 	for _, p := range phrases() {
-		if !strings.Contains(text, p.clue) {
+		if p.topic != topic || !strings.Contains(text, p.clue) {
 			continue
 		}
 		if values := p.pattern().FindStringSubmatch(text); values != nil {
 			return l.fill(p.in[l.Tag], values, depth)
 		}
+	}
+	return ""
+}
+
+func (l *Language) translate(text string, depth int) string {
+	if depth == 0 || text == "" {
+		return text
+	}
+	if translated := l.byOnePhrase("", text, depth); translated != "" {
+		return translated
 	}
 	if first, rest, found := strings.Cut(text, ". "); found { // A cause may go on in a provider's words.
 		if translated := l.translate(first+".", 1); translated != first+"." {
@@ -134,7 +165,8 @@ func (l *Language) translate(text string, depth int) string {
 }
 
 // fill puts values, counted from 1, into a translation. Each goes in as it was written,
-// but for one at %w, which is a phrase itself, and a fraction, which takes a comma.
+// but for one at %w, which is a phrase itself, one at %o, which is an operation,
+// and a fraction, which takes a comma.
 func (l *Language) fill(translation string, values []string, depth int) string {
 	index := 0
 	return verb.ReplaceAllStringFunc(translation, func(place string) string {
@@ -148,6 +180,8 @@ func (l *Language) fill(translation string, values []string, depth int) string {
 		switch parts[2] {
 		case "w":
 			return l.translate(values[index], depth-1)
+		case "o":
+			return cmp.Or(l.byOnePhrase(Operations, values[index], depth-1), values[index])
 		case "f":
 			return strings.Replace(values[index], ".", ",", 1)
 		}

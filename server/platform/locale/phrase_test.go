@@ -5,6 +5,7 @@ import (
 	"go/ast"
 	"go/parser"
 	"go/token"
+	"go/types"
 	"io/fs"
 	"maps"
 	"os"
@@ -99,6 +100,14 @@ func userOf(stack []ast.Node) string {
 	}
 }
 
+// describesOperation reports whether a node is within a literal of gate.Operation.
+func describesOperation(stack []ast.Node) bool {
+	return slices.ContainsFunc(stack, func(node ast.Node) bool {
+		literal, ok := node.(*ast.CompositeLit)
+		return ok && literal.Type != nil && types.ExprString(literal.Type) == "gate.Operation"
+	})
+}
+
 func shown(path string) bool {
 	starts := slices.Concat(slices.Collect(maps.Values(unshown))...)
 	return widgetUse.MatchString(path) || !slices.ContainsFunc(starts, func(start string) bool { return strings.HasPrefix(path, start) })
@@ -139,6 +148,7 @@ func TestEveryRefusalHasAPhraseAndEveryPhraseASource(t *testing.T) {
 		known[p.format], leftOver[p.format] = true, true
 	}
 	meet := func(path, format string, needed bool) {
+		delete(leftOver, strings.TrimPrefix(strings.TrimPrefix(format, "%s\n"), "\n")) // A result's last line.
 		if delete(leftOver, format); needed && !known[format] {
 			known[format] = true
 			t.Errorf("%s needs this in phrases/:\n%q: {\"vi\": \"\", \"pt-BR\": \"\"},", path, format)
@@ -169,6 +179,8 @@ func TestEveryRefusalHasAPhraseAndEveryPhraseASource(t *testing.T) {
 			switch user := userOf(stack); {
 			case slices.Contains(nounRefusers, user):
 				meet(path, "there is no such "+format, shown)
+			case user == "Description" && describesOperation(stack):
+				meet(path, format, prose.MatchString(format))
 			case format != "there is no such %s":
 				plain := (user == "New" || user == "Errorf") && shownErrors.MatchString(path)
 				meet(path, format, shown && (plain || slices.Contains(refusers, user)) && prose.MatchString(format))
@@ -184,7 +196,7 @@ func TestEveryRefusalHasAPhraseAndEveryPhraseASource(t *testing.T) {
 // Each phrase is filled as the code would fill it, and must come back as its own translation.
 func TestEveryPhraseKeepsItsValues(t *testing.T) {
 	t.Parallel()
-	wrapped, fraction := strings.NewReplacer("%w", "%v", "]w", "]v"), regexp.MustCompile(`(70\d)\.0`)
+	wrapped, fraction := strings.NewReplacer("%w", "%v", "]w", "]v", "%o", "%v"), regexp.MustCompile(`(70\d)\.0`)
 	for _, p := range phrases() {
 		var values []any
 		for i, place := range verb.FindAllStringSubmatch(strings.ReplaceAll(p.format, "%%", ""), -1) {
@@ -204,7 +216,7 @@ func TestEveryPhraseKeepsItsValues(t *testing.T) {
 				t.Errorf("%q in %s is missing, or has other verbs: %q", p.format, l.Tag, want)
 				continue
 			}
-			got := l.translate(fill(p.format), maxNesting)
+			got := l.byOnePhrase(p.topic, fill(p.format), maxNesting)
 			if got != want {
 				t.Errorf("%q in %s is %q, want %q", p.format, l.Tag, got, want)
 			}
@@ -228,6 +240,8 @@ func TestTranslation(t *testing.T) {
 		{"lines", "vi", "line 2: id is given twice\nline 9: run is given twice", "dòng 2: id xuất hiện hai lần\ndòng 9: run xuất hiện hai lần"},
 		{"a provider's sentence", "pt", "The provider is limiting requests. Slow down; now", "O provedor está limitando as requisições. Slow down; now"},
 		{"a name stays", "pt", `there is already a project named "%d \" text must not be blank"`, `já existe um projeto chamado "%d \" text must not be blank"`},
+		{"an operation", "pt", "your policy refused this: Run: a; b (Sandbox)", "sua política recusou isto: Executar: a; b (Sandbox)"},
+		{"a topic's phrase is not tried", "pt", "Search failed", ""},
 		{"another's words stay", "pt", "git failed: text must not be blank; a: b\nc", "o git falhou: text must not be blank; a: b\nc"},
 	} {
 		if got := Negotiate(c.language).Translation(c.english); got != c.want {

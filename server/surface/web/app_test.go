@@ -199,6 +199,8 @@ func paletteAndSheet(p *tab) {
 	p.click("[data-command=search]", "Search")
 	p.see("#palette-commands button", "Keyboard shortcuts")
 	p.seeNo("#palette-commands button", "Dictate")
+	p.fill("#palette input", "passkey")
+	p.until(`shown("#palette-commands li, #palette-places li").map((row) => row.innerText.trim()).join() === "Security"`)
 	p.fill("#palette input", "/help")
 	p.keys("ArrowDown", "Enter")
 	p.see("#shortcuts", "")
@@ -237,7 +239,9 @@ func reopening(p *tab, node *servertest.Node) {
 	p.open(node.Origin + views.StartPath)
 	p.see("#welcome", "")
 
-	p.press("Sign out")
+	p.chord("k")
+	p.fill("#palette input", "sign out")
+	p.enter()
 	p.until(`shown("#sign-in").length && window.badge === 0 && localStorage.length === 0`)
 }
 

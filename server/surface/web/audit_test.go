@@ -51,8 +51,13 @@ func (p *tab) auditWithin(selector, moment string) {
 	}
 }
 
+// photograph takes the page at its full length, by making the window as tall as what scrolls in it.
 func (p *tab) photograph(name string) {
 	p.t.Helper()
+	const tallest = 16000
+	size := evaluate[[3]int64](p, `[innerWidth, innerHeight, Math.max(...shown("html, main, #scroller").map((e) => e.scrollHeight - e.clientHeight))]`)
+	p.do(chromedp.EmulateViewport(size[0], min(size[1]+size[2], tallest)))
+	defer p.do(chromedp.EmulateViewport(size[0], size[1]))
 	picture, err := chromedp.Run(p.ctx, chromedp.CaptureScreenshot())
 	if err == nil {
 		err = os.WriteFile(filepath.Join(*screenshots, name), picture, 0o600)
