@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -43,6 +44,7 @@ Each flag is also a variable: --data-dir is CLARK_DATA_DIR. These have no flag:
 			err = server.Serve(cmd.Context(), config, func(started server.Started) {
 				config.Log.Info("serving", "address", started.Address, "origin", started.Origin, "version", server.Version())
 				welcome(cmd.OutOrStdout(), config, started)
+				debug.FreeOSMemory() // Start-up leaves garbage that an idle node would hold for minutes.
 			})
 			if cmd.Context().Err() != nil && errors.Is(err, context.Canceled) {
 				return nil // Stopped while it was starting.

@@ -17,9 +17,11 @@ const (
 	maxWait         = 30 * time.Second
 	// spareLife is how long a child that was started ahead waits for a program.
 	spareLife = 5 * time.Minute
+	// maxSpares start side by side, so runs that come back to back each wait for half a start.
+	maxSpares = 2
 )
 
-// Pool runs programs. After each it keeps one unused child ready for a while, since
+// Pool runs programs. After each it keeps unused children ready for a while, since
 // starting one takes longer than most routines do. No child is ever used twice.
 type Pool struct {
 	slots    chan struct{}
@@ -27,9 +29,14 @@ type Pool struct {
 
 	mu     sync.Mutex
 	shares map[string]*share
-	spare  *sandbox.Child
-	expiry *time.Timer
+	spares []spare // The oldest first.
 	closed bool
+}
+
+// spare is a child that was started ahead, and the timer that ends it.
+type spare struct {
+	child  *sandbox.Child
+	expiry *time.Timer
 }
 
 // share is one person's slots, kept while any of their programs runs or waits.
@@ -86,21 +93,29 @@ func (p *Pool) shareOf(userID string) (slots chan struct{}, leave func()) {
 	}
 }
 
-// take returns the spare or a new child, and starts the next spare.
+// take returns a spare or a new child, and starts the next spares.
 func (p *Pool) take() (child *sandbox.Child, err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.closed {
 		return nil, wire.Refuse(http.StatusServiceUnavailable, wire.CodeUnavailable, "this node is stopping").After(time.Second)
 	}
-	if child = p.spare; child == nil || !p.expiry.Stop() || child.Ended() {
-		p.dropSpare()
+	for ; child == nil && len(p.spares) > 0; p.spares = p.spares[1:] {
+		if oldest := p.spares[0]; oldest.expiry.Stop() && !oldest.child.Ended() {
+			child = oldest.child
+		} else {
+			oldest.child.Kill()
+		}
+	}
+	if child == nil {
 		if child, err = p.start(); err != nil {
 			return nil, err
 		}
 	}
-	if p.spare, _ = p.start(); p.spare != nil { // Without one, the next run starts its own.
-		p.expiry = time.AfterFunc(spareLife, p.spare.Kill)
+	for range maxSpares - len(p.spares) {
+		if next, err := p.start(); err == nil { // Without one, a later run starts its own.
+			p.spares = append(p.spares, spare{next, time.AfterFunc(spareLife, next.Kill)})
+		}
 	}
 	return child, nil
 }
@@ -113,19 +128,15 @@ func (p *Pool) start() (*sandbox.Child, error) {
 	return child, err
 }
 
-func (p *Pool) dropSpare() {
-	if p.spare != nil {
-		p.expiry.Stop()
-		p.spare.Kill()
-		p.spare = nil
-	}
-}
-
 // Close refuses further programs, and waits for every child to end.
 func (p *Pool) Close() {
 	p.mu.Lock()
 	p.closed = true
-	p.dropSpare()
+	for _, unused := range p.spares {
+		unused.expiry.Stop()
+		unused.child.Kill()
+	}
+	p.spares = nil
 	p.mu.Unlock()
 	p.children.Wait()
 }
