@@ -196,7 +196,7 @@ func failingCalls(p principal) {
 		"sorry failed: Not logged in": {CLIName: "sorry"}, "exited with code 3: boom": {CLIName: "crash"}, "without the result": {CLIName: "mute"},
 		"silent gave an empty answer: quota used up": {CLIName: "silent"},
 		"is not installed on laptop":                 {CLIName: "absent"}, "its timeout of 1s": {CLIName: "slow", TimeoutSeconds: 1},
-		"cli_name is needed": {}, "The adapters: absent, claude, codex, crash": {CLIName: "other"}, "Its roles: codereviewer": {CLIName: "crash", Role: "other"},
+		"cli_name is needed": {}, "The adapters: absent, agy, claude, codex, crash": {CLIName: "other"}, "Its roles: codereviewer": {CLIName: "crash", Role: "other"},
 		"does not exist": {CLIName: "crash", Images: []string{p.root + "/gone.png"}}, "is outside": {CLIName: "crash", AbsoluteFilePaths: []string{"/etc/passwd"}},
 	} {
 		request.Prompt = "hi"

@@ -13,7 +13,6 @@ import (
 
 	"clark/loadtest/scripted"
 	"clark/server/client"
-	"clark/server/platform/model"
 	"clark/server/servertest"
 	"clark/server/wire"
 )
@@ -49,7 +48,7 @@ func TestStoppingACommandEndsItAndLeavesAResult(t *testing.T) {
 	stream := read(t, a.person.AskStream(t.Context(), client.Message(a.conversation, plan(command("echo ran | tee -a count; sleep 60"))))).untilPrinted()
 	servertest.Must[wire.Stopped](t, a.person, "POST", "/conversations/"+a.conversation+"/stop", nil)
 	wantText(t, stream.finish().Text(), "— failed]", "Stopped")
-	wantText(t, ask(t, a.person, a.conversation, "hi").Text(), "ran\n", model.Interrupted)
+	wantText(t, ask(t, a.person, a.conversation, "hi").Text(), "ran\n", wire.CallInterrupted)
 	if all, err := a.person.StopAll(t.Context()); err != nil || all.Stopped.Commands != 0 {
 		t.Errorf("afterwards StopAll = %+v, %v; want nothing left running", all, err)
 	}

@@ -7,7 +7,6 @@ import (
 	"github.com/a-h/templ"
 
 	"clark/server/platform/locale"
-	"clark/server/platform/model"
 	"clark/server/wire"
 )
 
@@ -38,7 +37,7 @@ func TestOnlyClarksOwnWordsAreTranslated(t *testing.T) {
 		"a denied call":   {call("failed", "Nothing ran: the person denied it, and said: "+own), []string{`"tag">Đã từ chối<`, "bạn đã từ chối và nói: " + own}},
 		"an expired call": {call("failed", "Nothing ran: the approval expired."), []string{">Đã hết hạn<"}},
 		"a refused call":  {call("failed", "Nothing ran: the person has a standing denial for this. Do not try another way to do the same; tell the person."), []string{">Chính sách đã từ chối<"}},
-		"a stopped call":  {call("failed", own+"\n"+model.Interrupted), []string{">Đã dừng<", own + "\nLời gọi bị ngắt"}},
+		"a stopped call":  {call("failed", own+"\n"+wire.CallInterrupted), []string{">Đã dừng<", own + "\nLời gọi bị ngắt"}},
 		"a command that prints a denial": {
 			call("failed", "Nothing ran: the person denied it\nIt has ended.\n[exit code 1]\nThe sandbox was not allowed to reach a.example."),
 			[]string{">Thất bại<", "denied it\nIt has ended.\n[mã thoát 1]\nSandbox không được phép kết nối tới a.example."},

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"clark/server/platform/locale"
-	"clark/server/platform/model"
 	"clark/server/wire"
 )
 
@@ -30,7 +29,7 @@ func toolEnding(call wire.Block) string {
 	if call.Status != wire.StatusFailed {
 		return call.Status
 	}
-	if strings.HasSuffix(call.Result, model.Interrupted) {
+	if strings.HasSuffix(call.Result, wire.CallInterrupted) {
 		return "stopped"
 	}
 	for _, u := range unrun {

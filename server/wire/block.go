@@ -41,6 +41,9 @@ const (
 	StatusFailed  = "failed"
 )
 
+// CallInterrupted is the result given to a tool call that has none.
+const CallInterrupted = "The call was interrupted before it returned. It may or may not have taken effect, and it was not run again."
+
 // Subjects of system cards.
 const (
 	SubjectModelFailed = "model-failed"  // Reason is a ModelFault.

@@ -128,7 +128,7 @@ func (t *turn) end(ctx context.Context, end ending) error {
 	}
 	for _, block := range t.reply.Draft().Blocks {
 		if block.Type == wire.BlockTool && (block.Status == wire.StatusRunning || block.Status == wire.StatusWaiting) {
-			block.Status, block.Result, block.EndedAt = wire.StatusFailed, strings.TrimSpace(block.Result+"\n"+model.Interrupted), time.Now().UTC()
+			block.Status, block.Result, block.EndedAt = wire.StatusFailed, strings.TrimSpace(block.Result+"\n"+wire.CallInterrupted), time.Now().UTC()
 			t.reply.Put(block)
 			if block.ToolCallID == t.progress.began { // What it had printed tells the model how far it got.
 				result := model.Part{Kind: model.ToolResult, CallID: block.ToolCallID, Name: block.Name, Text: block.Result, Failed: true}

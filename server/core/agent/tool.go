@@ -94,7 +94,7 @@ func (t *turn) call(ctx context.Context, call model.Part) error {
 	}}
 	switch resumed := t.progress.began == call.CallID; {
 	case resumed && !tool.Resumable:
-		return use.answer(ctx, gate.Outcome{Text: model.Interrupted, Failed: true})
+		return use.answer(ctx, gate.Outcome{Text: wire.CallInterrupted, Failed: true})
 	case !resumed:
 		t.reply.Put(use.block)
 		if err := cmp.Or(t.record(ctx, step{Began: call.CallID}), ctx.Err()); err != nil {

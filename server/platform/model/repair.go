@@ -6,10 +6,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-)
 
-// Interrupted is the result given to a tool call that has none.
-const Interrupted = "The call was interrupted before it returned. It may or may not have taken effect, and it was not run again."
+	"clark/server/wire"
+)
 
 // Repair returns a history that every provider accepts, whatever stops, crashes
 // and model switches left in the stored one, which it does not change:
@@ -103,7 +102,7 @@ func (r *repairer) call(call Part, own bool) Part {
 	}
 	r.awaited = append(r.awaited, awaitedResult{
 		storedID: storedID,
-		part:     Part{Kind: ToolResult, CallID: call.CallID, Name: call.Name, Text: Interrupted, Failed: true},
+		part:     Part{Kind: ToolResult, CallID: call.CallID, Name: call.Name, Text: wire.CallInterrupted, Failed: true},
 	})
 	return call
 }

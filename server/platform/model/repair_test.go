@@ -18,7 +18,7 @@ func TestRepair(t *testing.T) {
 	t.Parallel()
 	hi := user(text("hi"))
 	thought := model.Part{Kind: model.Reasoning, Text: "hm", Opaque: []byte(`"signed"`)}
-	interrupted := model.Part{Kind: model.ToolResult, CallID: "a", Name: "lookup", Text: model.Interrupted, Failed: true}
+	interrupted := model.Part{Kind: model.ToolResult, CallID: "a", Name: "lookup", Text: wire.CallInterrupted, Failed: true}
 	foreign := func(parts ...model.Part) model.Message { return model.Message{Role: model.Assistant, Parts: parts} }
 	for name, test := range map[string]struct{ stored, want []model.Message }{
 		"a blank reply still keeps two messages apart": {
