@@ -45,6 +45,8 @@ type Passage struct {
 	Page, Heading string // Titles. They are the same for a page's introduction.
 	Text          string
 	URL           string
+
+	place string // The end of URL: the page's name, and any anchor.
 }
 
 // Markdown presents the passage with its source.
@@ -74,13 +76,13 @@ func New(docs fs.FS, origin string) (*Manual, error) {
 		page.Title = strings.TrimLeft(firstLine, "# ")
 		m.pages = append(m.pages, page)
 		if page.Name == overviewPage {
-			m.overview = split(page, origin+Path+page.Name)[0]
+			m.overview = split(page, origin)[0]
 		}
 	}
 	m.index = sync.OnceValue(func() index {
 		var passages []Passage
 		for _, page := range m.pages {
-			passages = append(passages, split(page, origin+Path+page.Name)...)
+			passages = append(passages, split(page, origin)...)
 		}
 		return newIndex(passages)
 	})
@@ -108,10 +110,11 @@ func Anchor(heading string) string {
 	return strings.NewReplacer(" ", "-", "_", "-").Replace(strings.ToLower(notInAnchor.ReplaceAllString(heading, "")))
 }
 
-func split(page Page, url string) (passages []Passage) {
-	passage, fenced := Passage{Page: page.Title, URL: url}, false
+func split(page Page, origin string) (passages []Passage) {
+	passage, fenced := Passage{Page: page.Title, place: page.Name}, false
 	finish := func() {
 		if passage.Text = strings.TrimSpace(passage.Text); passage.Text != "" {
+			passage.URL = origin + Path + passage.place
 			passages = append(passages, passage)
 		}
 	}
@@ -126,7 +129,7 @@ func split(page Page, url string) (passages []Passage) {
 		finish()
 		passage.Heading, passage.Text = strings.TrimSpace(strings.TrimLeft(line, "#")), ""
 		if passage.Heading != page.Title {
-			passage.URL = url + "#" + Anchor(passage.Heading)
+			passage.place = page.Name + "#" + Anchor(passage.Heading)
 		}
 	}
 	finish()

@@ -11,9 +11,9 @@ import (
 	"github.com/blevesearch/snowballstem/english"
 )
 
-var stopWords = strings.Fields(`a about all an and are as at be being by can could do does for from get have how i if in is it let
+var stopWords = strings.Fields(`a about all an and are as at be being by can could do does else for from get have how i if in is it let
 	make me much my of on or please should so something tell than that the there this to want was way we what when where which who
-	why will with would you your clark hello help hey hi`)
+	use using why will with would you your clark hello help hey hi`)
 
 // Each line is a word of the manual's, and then what people say for it.
 const thesaurus = `
