@@ -13,16 +13,24 @@ ON CONFLICT DO NOTHING;
 DELETE FROM passages WHERE memory_id = @memory_id::text;
 
 -- name: WithAll :many
--- A common word is slow in the index and quick to meet among the latest passages, so the
--- index is asked only if those have few matches.
-WITH latest_matches AS MATERIALIZED (
+-- A common word is slow in the index and quick to meet among the latest passages, and a rare
+-- one the reverse. So a glance at the very latest says which to try first, and the other is
+-- tried only if the first leaves too few matches, or may have left out the latest.
+WITH glance AS MATERIALIZED (
+    SELECT count(*) >= 3 AS common FROM (
+        SELECT terms FROM passages WHERE created_at >= @since::timestamptz AND created_at < @until::timestamptz ORDER BY created_at DESC LIMIT 150
+    ) AS latest
+    WHERE latest.terms @@ (SELECT (@wanted::text)::tsquery && (@tag::text)::tsquery)
+), indexed AS MATERIALIZED ( -- Postgres computes it only if it is read.
+    SELECT unnest(passages_matching(ARRAY[(@wanted::text)::tsquery], @scope::text, tstzrange(@since, @until), @before_sequence::bigint, 400))::text AS passage_id
+), latest_matches AS MATERIALIZED (
     SELECT latest.passage_id FROM (
         SELECT passage_id, terms FROM passages WHERE created_at >= @since::timestamptz AND created_at < @until::timestamptz ORDER BY created_at DESC LIMIT 2000
     ) AS latest
-    WHERE latest.terms @@ (SELECT (@wanted::text)::tsquery && (@tag::text)::tsquery) LIMIT 200
+    WHERE CASE WHEN (SELECT common FROM glance) THEN true ELSE (SELECT count(*) FROM indexed) = 400 END
+        AND latest.terms @@ (SELECT (@wanted::text)::tsquery && (@tag::text)::tsquery) LIMIT 200
 ), some_matches AS (
-    SELECT unnest(passages_matching(ARRAY[(@wanted::text)::tsquery], @scope::text, tstzrange(@since, @until), @before_sequence::bigint, 400))::text AS passage_id
-    WHERE (SELECT count(*) FROM latest_matches) < 120
+    SELECT passage_id FROM indexed WHERE (SELECT count(*) FROM latest_matches) < 120
 )
 SELECT found.passage_id::text AS passage_id, found.score::float8 AS score
 FROM (SELECT passage_id FROM some_matches UNION SELECT passage_id FROM latest_matches) AS candidate, LATERAL (

@@ -363,14 +363,21 @@ func (q *Queries) Unembedded(ctx context.Context, arg UnembeddedParams) ([]Unemb
 }
 
 const withAll = `-- name: WithAll :many
-WITH latest_matches AS MATERIALIZED (
+WITH glance AS MATERIALIZED (
+    SELECT count(*) >= 3 AS common FROM (
+        SELECT terms FROM passages WHERE created_at >= $3::timestamptz AND created_at < $4::timestamptz ORDER BY created_at DESC LIMIT 150
+    ) AS latest
+    WHERE latest.terms @@ (SELECT ($5::text)::tsquery && ($6::text)::tsquery)
+), indexed AS MATERIALIZED ( -- Postgres computes it only if it is read.
+    SELECT unnest(passages_matching(ARRAY[($5::text)::tsquery], $7::text, tstzrange($3, $4), $8::bigint, 400))::text AS passage_id
+), latest_matches AS MATERIALIZED (
     SELECT latest.passage_id FROM (
         SELECT passage_id, terms FROM passages WHERE created_at >= $3::timestamptz AND created_at < $4::timestamptz ORDER BY created_at DESC LIMIT 2000
     ) AS latest
-    WHERE latest.terms @@ (SELECT ($5::text)::tsquery && ($6::text)::tsquery) LIMIT 200
+    WHERE CASE WHEN (SELECT common FROM glance) THEN true ELSE (SELECT count(*) FROM indexed) = 400 END
+        AND latest.terms @@ (SELECT ($5::text)::tsquery && ($6::text)::tsquery) LIMIT 200
 ), some_matches AS (
-    SELECT unnest(passages_matching(ARRAY[($5::text)::tsquery], $7::text, tstzrange($3, $4), $8::bigint, 400))::text AS passage_id
-    WHERE (SELECT count(*) FROM latest_matches) < 120
+    SELECT passage_id FROM indexed WHERE (SELECT count(*) FROM latest_matches) < 120
 )
 SELECT found.passage_id::text AS passage_id, found.score::float8 AS score
 FROM (SELECT passage_id FROM some_matches UNION SELECT passage_id FROM latest_matches) AS candidate, LATERAL (
@@ -396,8 +403,9 @@ type WithAllRow struct {
 	Score     float64
 }
 
-// A common word is slow in the index and quick to meet among the latest passages, so the
-// index is asked only if those have few matches.
+// A common word is slow in the index and quick to meet among the latest passages, and a rare
+// one the reverse. So a glance at the very latest says which to try first, and the other is
+// tried only if the first leaves too few matches, or may have left out the latest.
 func (q *Queries) WithAll(ctx context.Context, arg WithAllParams) ([]WithAllRow, error) {
 	rows, err := q.db.Query(ctx, withAll,
 		arg.Ranked,
