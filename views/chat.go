@@ -28,7 +28,7 @@ func cardDetail(ctx context.Context, card wire.Block) string {
 	if card.Subject == wire.SubjectSwitch {
 		card.Subject = wire.SubjectModelFailed
 	}
-	return wording(ctx, "card."+card.Subject+"."+card.Reason, card.Detail)
+	return wording(ctx, "card."+card.Subject+"."+card.Reason, said(ctx, card.Detail))
 }
 
 func className(ctx context.Context, class wire.DataClass) string {

@@ -950,7 +950,7 @@ func Run(page Page, run wire.TaskDetail) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				for _, block := range message.Blocks {
+				for _, block := range blocksOf(ctx, message) {
 					templ_7745c5c3_Err = Block(awayFromChat(block)).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err

@@ -26,10 +26,15 @@ func saidLast(ctx context.Context, text string) string {
 	return strings.Join(paragraphs, paragraphBreak)
 }
 
+// standIn is for a text that is a person's or a model's, unless Clark wrote it for want of one.
+func standIn(ctx context.Context, text string) string {
+	return cmp.Or(locale.From(ctx).TranslationIn(locale.StandIns, text), text)
+}
+
 // taskReport is the model's own words, followed by Clark's if the task did not finish.
 func taskReport(ctx context.Context, card wire.Block) string {
 	if card.Status == string(wire.TaskDone) {
-		return card.Detail
+		return standIn(ctx, card.Detail)
 	}
 	return saidLast(ctx, card.Detail)
 }
@@ -37,30 +42,53 @@ func taskReport(ctx context.Context, card wire.Block) string {
 func noticeBody(ctx context.Context, n wire.Notice) string {
 	switch n.Subject {
 	case wire.NoticeTaskDone:
-		return n.Body
+		return standIn(ctx, n.Body)
 	case wire.NoticeTaskFailed, wire.NoticeTaskStopped:
 		return saidLast(ctx, n.Body)
 	}
 	return wording(ctx, "inbox.body."+n.Subject, said(ctx, n.Body))
 }
 
-// blocksOf words what Clark says before and after the manual's passage when no model is connected.
+// blocksOf words what Clark wrote into the text of a message.
 func blocksOf(ctx context.Context, message wire.Message) []wire.Block {
-	if !slices.ContainsFunc(message.Blocks, func(block wire.Block) bool { return block.Subject == wire.SubjectNoModel }) {
+	var word func(context.Context, string) string
+	switch {
+	case message.Role == wire.RoleUser && message.Origin == wire.OriginWidget:
+		word = submittedValues
+	case message.Role == wire.RoleUser:
+		word = standIn
+	case slices.ContainsFunc(message.Blocks, func(block wire.Block) bool { return block.Subject == wire.SubjectNoModel }):
+		word = manualQuotation
+	default:
 		return message.Blocks
 	}
 	blocks := slices.Clone(message.Blocks)
-	for i, block := range blocks {
-		paragraphs := strings.Split(block.Content, paragraphBreak)
-		source := slices.IndexFunc(paragraphs, func(paragraph string) bool { return strings.HasPrefix(paragraph, "From the manual: ") })
-		for j, paragraph := range paragraphs {
-			if source > 0 && (j == 0 || j >= source) {
-				paragraphs[j] = said(ctx, paragraph)
-			}
-		}
-		blocks[i].Content = strings.Join(paragraphs, paragraphBreak)
+	for i := range blocks {
+		blocks[i].Content = word(ctx, blocks[i].Content)
 	}
 	return blocks
+}
+
+var (
+	valueKeys   = map[string]string{": (empty)": "widget.leftEmpty", ": true": "request.yes", ": false": "request.no"}
+	storedValue = regexp.MustCompile(`(?m): (\(empty\)|true|false)$`)
+)
+
+// submittedValues words the switches and the empty fields of a form that was sent.
+func submittedValues(ctx context.Context, text string) string {
+	return storedValue.ReplaceAllStringFunc(text, func(value string) string { return ": " + t(ctx, valueKeys[value]) })
+}
+
+// manualQuotation words what Clark says before and after the manual's passage when no model is connected.
+func manualQuotation(ctx context.Context, text string) string {
+	paragraphs := strings.Split(text, paragraphBreak)
+	source := slices.IndexFunc(paragraphs, func(paragraph string) bool { return strings.HasPrefix(paragraph, "From the manual: ") })
+	for i, paragraph := range paragraphs {
+		if source > 0 && (i == 0 || i >= source) {
+			paragraphs[i] = said(ctx, paragraph)
+		}
+	}
+	return strings.Join(paragraphs, paragraphBreak)
 }
 
 // described words what a built-in workflow says of itself and its inputs.
@@ -125,12 +153,12 @@ func runTitle(ctx context.Context, task wire.Task) string {
 	if action, subject, found := strings.Cut(task.Title, ": "); found && task.Kind == wire.KindTracker {
 		return wording(ctx, "tracker.action."+strings.ReplaceAll(action, " ", "_"), action) + ": " + subject
 	}
-	return cmp.Or(task.Title, task.TaskID)
+	return cmp.Or(standIn(ctx, task.Title), task.TaskID)
 }
 
 func logText(ctx context.Context, event wire.LogEvent) string {
 	if event.Kind == wire.LogError || event.Kind == wire.LogNote {
-		return said(ctx, printed(event.Text))
+		return said(ctx, standIn(ctx, printed(event.Text)))
 	}
 	return printed(event.Text)
 }

@@ -3,9 +3,11 @@ package views
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/a-h/templ"
 
+	"clark/server/core/usage"
 	"clark/server/platform/locale"
 	"clark/server/wire"
 )
@@ -18,6 +20,9 @@ func TestOnlyClarksOwnWordsAreTranslated(t *testing.T) {
 	}
 	call := func(status, result string) templ.Component {
 		return Block(wire.Block{Type: wire.BlockTool, Status: status, Result: result})
+	}
+	typed := func(text string) templ.Component {
+		return Message(wire.Message{Role: wire.RoleUser, Origin: wire.OriginPerson, Blocks: []wire.Block{wire.TextBlock(wire.FormatPlain, text)}})
 	}
 	entry := func(action, description string) templ.Component {
 		return auditRow(wire.AuditEntry{Action: action, Description: description})
@@ -34,6 +39,7 @@ func TestOnlyClarksOwnWordsAreTranslated(t *testing.T) {
 			noticeItem(wire.Notice{Subject: wire.NoticeScheduleMissed, Body: "The schedule did not start: its last run has not ended"}),
 			[]string{"Lịch chạy không bắt đầu được: lượt chạy trước chưa kết thúc"},
 		},
+		"a bundle":        {task("done", "The bundle is partial: 2 files in 30 bytes, and 1 left out."), []string{"Gói ngữ cảnh chưa đầy đủ: 2 tệp"}},
 		"a denied call":   {call("failed", "Nothing ran: the person denied it, and said: "+own), []string{`"tag">Đã từ chối<`, "bạn đã từ chối và nói: " + own}},
 		"an expired call": {call("failed", "Nothing ran: the approval expired."), []string{">Đã hết hạn<"}},
 		"a refused call":  {call("failed", "Nothing ran: the person has a standing denial for this. Do not try another way to do the same; tell the person."), []string{">Chính sách đã từ chối<"}},
@@ -51,6 +57,14 @@ func TestOnlyClarksOwnWordsAreTranslated(t *testing.T) {
 			Block(wire.Block{Type: wire.BlockApproval, Operation: &wire.Operation{Times: &wire.ScheduleTimes{}, Arguments: "Workflow: a\nWorkflow: b {}\nAllow command: make"}}),
 			[]string{">Workflow: a\nChạy một luồng công việc: b {}\nLuôn cho phép · Một lệnh: make<"},
 		},
+		"a sent form": {
+			Message(wire.Message{Role: wire.RoleUser, Origin: wire.OriginWidget, Blocks: []wire.Block{wire.TextBlock(wire.FormatPlain, "Day: (empty)\nRemind: true\nName: true love")}}),
+			[]string{">Day: (để trống)\nRemind: Có\nName: true love<"},
+		},
+		"a typed value":               {typed("Remind: true"), []string{">Remind: true<"}},
+		"a task's opening":            {typed("Work on this task."), []string{">Hãy làm công việc này.<"}},
+		"an awaited widget":           {Block(wire.Block{Type: wire.BlockSurface, Snapshot: &wire.WidgetSnapshot{PresentationRef: wire.WidgetID("table"), TextAlternative: own}}), []string{`"auto">Đang tải: Bảng</div></clark-widget>`}},
+		"a quota's reset":             {Block(wire.Block{Type: wire.BlockSystemCard, Fields: []wire.Field{{Label: "resets", Value: time.Unix(0, 0).UTC().Format(usage.ResetLayout)}}}), []string{`<time datetime="1970-01-01T00:00:00Z"`}},
 		"a card of a later status":    {task("hibernating", ""), []string{">hibernating<"}},
 		"an import of a later status": {importRow(wire.Import{Status: "held.back"}), []string{">held.back<"}},
 	} {

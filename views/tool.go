@@ -55,6 +55,7 @@ func toolResult(ctx context.Context, result string, failed bool) string {
 	if len(lines) == 1 && (failed || strings.HasPrefix(result, nothingRan)) {
 		return cmp.Or(language.TranslationIn(locale.Results, lines[0]), said(ctx, lines[0]))
 	}
+	lines[0] = standIn(ctx, lines[0])
 	for i := len(lines) - 1; i >= max(0, len(lines)-maxClosingLines); i-- {
 		translated := language.TranslationIn(locale.Results, lines[i])
 		lines[i] = cmp.Or(translated, lines[i])

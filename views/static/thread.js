@@ -129,7 +129,7 @@ onFrame("timeline", (/** @type {Timeline} */ timeline) => {
     else messages.insertBefore(message, next);
   }
   if (timeline.title) {
-    find("#page-title", HTMLElement).textContent = timeline.title;
+    for (const title of document.querySelectorAll("#page-title, #thread-title")) title.textContent = timeline.title;
     document.title = `${timeline.title} · Clark`;
   }
   morphChildren(find("#pins", HTMLElement), parse(timeline.pins ?? ""));

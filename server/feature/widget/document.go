@@ -74,7 +74,9 @@ func checkDocument(ctx context.Context, h *holdings, props *wire.DocumentProps) 
 		return refuse("give exactly one of artifactId and attachmentId")
 	}
 	if h.samples != nil {
-		props.Name, props.Pages = "brewing.txt", []string{"Green tea\n\nSteep for two minutes at 80 °C.", "Black tea\n\nSteep for four minutes at 95 °C."}
+		props.Name, props.Pages = "brewing.txt", []string{
+			sampleText(ctx, "Green tea\n\nSteep for two minutes at 80 °C."), sampleText(ctx, "Black tea\n\nSteep for four minutes at 95 °C."),
+		}
 		return nil
 	}
 	ref := cmp.Or(props.ArtifactID, props.AttachmentID)

@@ -13,23 +13,23 @@ import (
 //go:embed sample_datasets.json
 var sampleDatasets []byte
 
-func sampleHoldings() (*holdings, error) {
+func sampleHoldings(ctx context.Context) (*holdings, error) {
 	h := &holdings{canCall: func(string) bool { return true }, datasets: map[string]*dataset{}}
-	return h, json.Unmarshal(sampleDatasets, &h.samples)
+	return h, json.Unmarshal(sampleJSON(ctx, sampleDatasets), &h.samples)
 }
 
-// Sample returns the library's sample of a kind of widget, after some events. Nothing
-// is stored, and no action runs.
+// Sample returns the library's sample of a kind of widget in the reader's language, after
+// some events. Nothing is stored, and no action runs.
 func Sample(ctx context.Context, name string, events []wire.PartEvent) (wire.WidgetInstance, error) {
 	k, err := catalogue().find(name)
 	if err != nil {
 		return wire.WidgetInstance{}, wire.NotFound("widget")
 	}
-	h, err := sampleHoldings()
+	h, err := sampleHoldings(ctx)
 	if err != nil {
 		return wire.WidgetInstance{}, err
 	}
-	props, err := decodeObject("props", json.RawMessage(k.describe().sample))
+	props, err := decodeObject("props", sampleJSON(ctx, []byte(k.describe().sample)))
 	if err != nil {
 		return wire.WidgetInstance{}, err
 	}

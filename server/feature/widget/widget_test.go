@@ -29,7 +29,7 @@ func try(t testing.TB, name, props string, rows ...string) (*trial, error) {
 	if err != nil {
 		return nil, err
 	}
-	h, err := sampleHoldings()
+	h, err := sampleHoldings(t.Context())
 	var loose map[string]any
 	if err := cmp.Or(err, json.Unmarshal([]byte(props), &loose)); err != nil {
 		t.Fatalf("%s: %v", props, err)

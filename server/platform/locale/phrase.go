@@ -27,6 +27,8 @@ type Topic string
 const (
 	Operations Topic = "operation" // What a run asks to do, on cards and in the audit trail.
 	Results    Topic = "result"    // The lines that Clark adds to what a tool gives.
+	StandIns   Topic = "standin"   // What Clark writes where a person's or a model's words would be.
+	terms      Topic = "term"      // Statuses and classes, as values of other phrases.
 )
 
 //go:embed phrases/*.json
@@ -59,7 +61,7 @@ func loadPhrases() (all []*phrase) {
 			panic(fmt.Sprintf("read %s: %v", name, err))
 		}
 		topic := Topic(strings.TrimSuffix(path.Base(name), ".json"))
-		if topic != Operations && topic != Results {
+		if !slices.Contains([]Topic{Operations, Results, StandIns, terms}, topic) {
 			topic = ""
 		}
 		for format, in := range file {
@@ -144,9 +146,17 @@ func (l *Language) translate(text string, depth int) string {
 	if translated := l.byOnePhrase("", text, depth); translated != "" {
 		return translated
 	}
+	if text[0] == '[' { // A cause may quote a command's output, with the mark of its ending.
+		if translated := l.byOnePhrase(Results, text, depth); translated != "" {
+			return translated
+		}
+	}
 	if first, rest, found := strings.Cut(text, ". "); found { // A cause may go on in a provider's words.
 		if translated := l.translate(first+".", 1); translated != first+"." {
 			return translated + " " + l.translate(rest, depth-1)
+		}
+		if title := l.byOnePhrase("", first, depth); title != "" {
+			return title + ". " + l.translate(rest, depth-1)
 		}
 	}
 	// Faults come in lists, and after the name of what they are in.
@@ -166,7 +176,7 @@ func (l *Language) translate(text string, depth int) string {
 
 // fill puts values, counted from 1, into a translation. Each goes in as it was written,
 // but for one at %w, which is a phrase itself, one at %o, which is an operation,
-// and a fraction, which takes a comma.
+// one at %t, which is a term, and a fraction, which takes a comma.
 func (l *Language) fill(translation string, values []string, depth int) string {
 	index := 0
 	return verb.ReplaceAllStringFunc(translation, func(place string) string {
@@ -182,6 +192,8 @@ func (l *Language) fill(translation string, values []string, depth int) string {
 			return l.translate(values[index], depth-1)
 		case "o":
 			return cmp.Or(l.byOnePhrase(Operations, values[index], depth-1), values[index])
+		case "t":
+			return cmp.Or(l.byOnePhrase(terms, values[index], depth-1), values[index])
 		case "f":
 			return strings.Replace(values[index], ".", ",", 1)
 		}

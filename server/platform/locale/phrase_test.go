@@ -196,7 +196,7 @@ func TestEveryRefusalHasAPhraseAndEveryPhraseASource(t *testing.T) {
 // Each phrase is filled as the code would fill it, and must come back as its own translation.
 func TestEveryPhraseKeepsItsValues(t *testing.T) {
 	t.Parallel()
-	wrapped, fraction := strings.NewReplacer("%w", "%v", "]w", "]v", "%o", "%v"), regexp.MustCompile(`(70\d)\.0`)
+	wrapped, fraction := strings.NewReplacer("%w", "%v", "]w", "]v", "%o", "%v", "%t", "%v"), regexp.MustCompile(`(70\d)\.0`)
 	for _, p := range phrases() {
 		var values []any
 		for i, place := range verb.FindAllStringSubmatch(strings.ReplaceAll(p.format, "%%", ""), -1) {
@@ -241,6 +241,8 @@ func TestTranslation(t *testing.T) {
 		{"a provider's sentence", "pt", "The provider is limiting requests. Slow down; now", "O provedor está limitando as requisições. Slow down; now"},
 		{"a name stays", "pt", `there is already a project named "%d \" text must not be blank"`, `já existe um projeto chamado "%d \" text must not be blank"`},
 		{"an operation", "pt", "your policy refused this: Run: a; b (Sandbox)", "sua política recusou isto: Executar: a; b (Sandbox)"},
+		{"a card's title and detail", "pt", `Paused. This turn reached its budget of $1.50. Send "Continue" to go on.`, "Pausado. Este turno atingiu o orçamento de US$ 1,50. Envie “Continuar” para seguir."},
+		{"a command's ending", "pt", "The stage a failed: It has ended.\n[exit code 2]", "A etapa a falhou: It has ended.\n[código de saída 2]"},
 		{"a topic's phrase is not tried", "pt", "Search failed", ""},
 		{"another's words stay", "pt", "git failed: text must not be blank; a: b\nc", "o git falhou: text must not be blank; a: b\nc"},
 	} {

@@ -51,6 +51,7 @@ func TestChatIsLiveInEveryTab(t *testing.T) {
 	p.fill("#rename input", "Notes")
 	p.enter()
 	other.see("#page-title", "Notes")
+	other.until(`shown("h1").map((heading) => heading.textContent).join() === "Notes"`)
 	p.click("#conversations button", "Delete “Notes”")
 	p.click("dialog button", "Delete")
 	other.see("#welcome", "")

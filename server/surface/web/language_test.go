@@ -15,10 +15,10 @@ import (
 )
 
 // englishLeft lists the English that the pages behind the palette's links show outside code, the
-// manual, what the model is told and the widgets' sample data.
+// manual and what the model is told.
 const englishLeft = `(Promise.all([...new Set([...document.querySelectorAll('a[href^="/app"]')].map((a) => a.pathname))].map(async (path) => {
 	const page = new DOMParser().parseFromString(await (await fetch(path)).text(), "text/html");
-	for (const quoted of page.body.querySelectorAll("code, pre, textarea, [lang=en], .prose, .told, [data-sample]")) quoted.remove();
+	for (const quoted of page.body.querySelectorAll("code, pre, textarea, [lang=en], .prose, .told")) quoted.remove();
 	const texts = [...page.body.querySelectorAll("*")].flatMap((e) => [e.ariaLabel, e.title, e.placeholder, ...[...e.childNodes].map((n) => n.data)]);
 	return texts.filter((text) => /\b(the|and|of|is|with|your?|not|has)\b/i.test(text ?? "")).map((text) => path + ": " + text);
 })).then((found) => window.english = [found.length, found.flat()]), true)`

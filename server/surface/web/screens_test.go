@@ -93,7 +93,7 @@ func (p *tab) untranslated() (left []string) {
 	evaluate[bool](p, `(window.same = undefined, Promise.all(["en", "vi"].map(async (language) => {
 		const html = await (await fetch(location.href, {headers: {"Accept-Language": language}})).text();
 		const {body} = new DOMParser().parseFromString(html, "text/html");
-		for (const quoted of body.querySelectorAll("[lang=en], .prose, .told, [data-sample], [data-role=user], .source, .gist, pre:not(.activity *, .log *), code:not(.exact)")) quoted.remove();
+		for (const quoted of body.querySelectorAll("[lang=en], .prose, .told, [data-role=user], .source, .gist, pre:not(.activity *, .log *), code:not(.exact)")) quoted.remove();
 		return [...body.querySelectorAll("*")].flatMap((e) => [e.ariaLabel, e.title, e.placeholder, e.alt, e.dataset.confirm, e.dataset.empty, ...[...e.childNodes].map((n) => n.data)])
 			.flatMap((text) => typeof text === "string" ? text.split("\n") : []).map((line) => line.trim());
 	})).then(([en, vi]) => window.same = [...new Set(vi)].filter((line) => en.includes(line))), true)`)
