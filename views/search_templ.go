@@ -445,7 +445,7 @@ func Excerpt(page Page, timeline wire.Timeline) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		path := ChatPath + timeline.ConversationID
+		path, title := ChatPath+timeline.ConversationID, cmp.Or(timeline.Title, t(ctx, "chat.new"))
 		templ_7745c5c3_Var20 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 			templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 			templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
@@ -506,7 +506,7 @@ func Excerpt(page Page, timeline wire.Timeline) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = heading(timeline.Title, t(ctx, "search.excerpt")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var21), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = heading(title, t(ctx, "search.excerpt")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var21), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -604,7 +604,7 @@ func Excerpt(page Page, timeline wire.Timeline) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = shell(page, timeline.Title, "widgets.js").Render(templ.WithChildren(ctx, templ_7745c5c3_Var20), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = shell(page, title, "widgets.js").Render(templ.WithChildren(ctx, templ_7745c5c3_Var20), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

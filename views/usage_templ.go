@@ -870,7 +870,7 @@ func usageTable(subjectKey string, lines []wire.UsageLine, total wire.UsageSum) 
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		for _, key := range []string{subjectKey, "runs.calls", "usage.tokens", "runs.cost"} {
+		for _, key := range []string{subjectKey, "usage.calls", "usage.tokens", "runs.cost"} {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 61, "<th scope=\"col\">")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

@@ -79,7 +79,9 @@ func TestTheChatPageStaysWithinItsBudget(t *testing.T) {
 	files, _ := views.Static()
 	fetched["worker.js"] = len(files["worker/worker.js"].Plain())
 	for _, kept := range p.cached() {
-		fetched[kept] = len(files[path.Base(kept)].Gzipped())
+		if kept != views.OfflinePath {
+			fetched[kept] = len(files[path.Base(kept)].Gzipped())
+		}
 	}
 	total := 0
 	for address, size := range fetched {

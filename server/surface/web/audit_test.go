@@ -34,7 +34,7 @@ func (p *tab) auditWithin(selector, moment string) {
 		p.do(chromedp.EmulateViewport(view.width, 800))
 		evaluate[bool](p, `(document.documentElement.dataset.theme = %s, shown(%s).at(-1).scrollIntoView(), true)`, view.theme, selector)
 		p.until(`document.getAnimations().every((a) => !(a instanceof CSSTransition))`)
-		if evaluate[bool](p, `shown("html, main, #scroller, #pins, .widget-card").some((e) => e.scrollWidth > e.clientWidth)`) {
+		if evaluate[bool](p, `shown("html, main, #scroller, #pins, #sidebar, .panel, .request, .widget-card").some((e) => e.scrollWidth > e.clientWidth)`) {
 			p.t.Errorf("%s, %d px: something scrolls sideways", moment, view.width)
 		}
 		if checked {

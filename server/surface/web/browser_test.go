@@ -145,6 +145,13 @@ func (p *tab) addAuthenticator() (unplug func()) {
 	}
 }
 
+// prefer sets the browser's language.
+func (p *tab) prefer(language string) *tab {
+	p.t.Helper()
+	call(p, emulation.SetUserAgentOverride, emulation.SetUserAgentOverrideParams{UserAgent: "Chrome/1", AcceptLanguage: language})
+	return p
+}
+
 func (p *tab) open(address string) {
 	p.t.Helper()
 	p.do(chromedp.Navigate(address))

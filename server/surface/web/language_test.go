@@ -6,8 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/chromedp/cdproto/emulation"
-
 	"clark/server/client"
 	"clark/server/servertest"
 	"clark/server/wire"
@@ -55,15 +53,12 @@ func TestRefusalsAndStoredTextsFollowTheReader(t *testing.T) {
 	t.Run("the dashboard", func(t *testing.T) {
 		t.Parallel()
 		p := browserOf(t, node, person)
-		prefer := func(language string) {
-			call(p, emulation.SetUserAgentOverride, emulation.SetUserAgentOverrideParams{UserAgent: "Chrome/1", AcceptLanguage: language})
-		}
 		look := func(name string) {
 			if *screenshots != "" {
 				p.photograph("language-" + name + ".png")
 			}
 		}
-		prefer("vi")
+		p.prefer("vi")
 		p.open(node.Origin + views.HomePath)
 		p.until(`document.body.dataset.live`)
 		p.say("ollama")
@@ -90,7 +85,7 @@ func TestRefusalsAndStoredTextsFollowTheReader(t *testing.T) {
 			t.Errorf("%d pages show this in English:\n%s", pages, strings.Join(left, "\n"))
 		}
 
-		prefer("pt-BR")
+		p.prefer("pt-BR")
 		p.open(node.Origin + wire.ExtensionsPath)
 		if bare := evaluate[[]string](p, `shown("#built-in strong").map((e) => e.textContent).filter((text) => /^[a-z_]+$/.test(text))`); len(bare) > 0 {
 			t.Errorf("these tools have no name in the catalogue: %v", bare)

@@ -146,6 +146,7 @@ func (d *dashboard) manual(_ context.Context, v visit) (templ.Component, error) 
 	pages := db.Map(d.Manual.Pages(), func(page manual.Page) views.ManualPage { return views.ManualPage(page) })
 	name := v.PathValue("page")
 	if name == "" {
+		slices.SortFunc(pages, func(a, b views.ManualPage) int { return strings.Compare(indexedAs(a), indexedAs(b)) })
 		return views.Manual(v.page, pages, views.ManualPage{}), nil
 	}
 	i := slices.IndexFunc(pages, func(page views.ManualPage) bool { return page.Name == name })
@@ -155,6 +156,10 @@ func (d *dashboard) manual(_ context.Context, v visit) (templ.Component, error) 
 	// As paths, links within the manual stay in their tab.
 	pages[i].Markdown = strings.ReplaceAll(pages[i].Markdown, "]("+v.page.Origin+"/", "](/")
 	return views.Manual(v.page, pages, pages[i]), nil
+}
+
+func indexedAs(page views.ManualPage) string {
+	return strings.ToLower(strings.TrimPrefix(page.Title, "The "))
 }
 
 func (d *dashboard) apiReference(_ context.Context, v visit) (templ.Component, error) {

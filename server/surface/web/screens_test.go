@@ -92,7 +92,8 @@ func (p *tab) untranslated() (left []string) {
 	p.t.Helper()
 	evaluate[bool](p, `(window.same = undefined, Promise.all(["en", "vi"].map(async (language) => {
 		const html = await (await fetch(location.href, {headers: {"Accept-Language": language}})).text();
-		const {body} = new DOMParser().parseFromString(html, "text/html");
+		const {body, documentElement} = new DOMParser().parseFromString(html, "text/html");
+		if (documentElement.lang !== language) throw new Error("the page is not in " + language);
 		for (const quoted of body.querySelectorAll("[lang=en], .prose, .told, [data-role=user], .source, .gist, pre:not(.activity *, .log *), code:not(.exact)")) quoted.remove();
 		return [...body.querySelectorAll("*")].flatMap((e) => [e.ariaLabel, e.title, e.placeholder, e.alt, e.dataset.confirm, e.dataset.empty, ...[...e.childNodes].map((n) => n.data)])
 			.flatMap((text) => typeof text === "string" ? text.split("\n") : []).map((line) => line.trim());
@@ -127,7 +128,7 @@ func TestEveryScreen(t *testing.T) {
 		t.Parallel()
 		owner := node.Enrol(node.EnrolURL)
 		conversation, turn, job := furnish(t, node, owner)
-		all, p := newTour(), browserOf(t, node, owner)
+		all, p := newTour(), browserOf(t, node, owner).prefer("pt-BR") // Its words are the longest.
 		invitation := servertest.Must[struct{ URL string }](t, owner.Client, http.MethodPost, "/admin/invitations", struct{}{})
 		waiting := servertest.Must[wire.Inbox](t, owner.Client, http.MethodGet, "/inbox", nil).Waiting[0]
 		check := func(p *tab, name string) {
@@ -137,7 +138,7 @@ func TestEveryScreen(t *testing.T) {
 			}
 		}
 		audit := func(p *tab, addresses ...string) { all.walk(p, func(name string) { check(p, name) }, addresses...) }
-		audit(newBrowser(t), node.Origin+views.SignInPath, node.Origin+views.SignUpPath, invitation.URL, node.AddUser("Newcomer").EnrollURL, home+"/missing")
+		audit(newBrowser(t).prefer("pt-BR"), node.Origin+views.SignInPath, node.Origin+views.SignUpPath, invitation.URL, node.AddUser("Newcomer").EnrollURL, home+"/missing")
 		audit(p, node.Origin+views.ChatPath+conversation, home+"/settings/models", node.Origin+views.PeoplePath, waiting.URL,
 			node.Origin+wire.DevicePath, node.Origin+wire.ConnectorCallbackPath+"?state=unknown", node.Origin+wire.ConsentPath+"?"+node.NewApp("Editor", "https://editor.example/back").Query())
 		// These share their patterns with screens that the tour has seen.

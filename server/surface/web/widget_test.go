@@ -157,7 +157,7 @@ var widgetTests = map[string]func(p *widgetPage){
 		p.keys("Enter")
 		p.announced("Sent")
 		p.see(".prose", "Name of the party: Six")
-		p.see(".plain", "Guests: 5\nDrink: tea\nSend a reminder: true")
+		p.see(".plain", "Guests: 5\nDrink: tea\nSend a reminder: Yes")
 	},
 	"choice": func(p *widgetPage) {
 		p.showSample("choice")
@@ -381,16 +381,16 @@ func TestWidgetsOnThePage(t *testing.T) {
 	})
 
 	rig.run(t, "every widget is a part", func(p *widgetPage) {
-		var groups []string
 		library := servertest.Must[wire.WidgetDefinitions](p.t, rig.person.Client, "GET", "/widgets", nil).Widgets
 		for group := range slices.Chunk(library[:len(library)-1], 12) {
 			var parts []string
 			for _, definition := range group {
 				parts = append(parts, fmt.Sprintf(`{"kind": "widget", "widget": %q, "props": %s}`, definition.Name, p.sample(definition.Name)))
 			}
-			groups = append(groups, `{"kind": "collapsible", "label": "More", "open": true, "children": [{"kind": "grid", "children": [`+strings.Join(parts, ",")+`]}]}`)
+			p.callTool("show_view", `{"widget": "overview", "props": {"layout": {"kind": "stack", "children": [{"kind": "divider"},
+				{"kind": "collapsible", "label": "More", "open": true, "children": [{"kind": "grid", "children": [`+strings.Join(parts, ",")+`]}]}]}}}`)
 		}
-		p.show("overview", `{"layout": {"kind": "stack", "children": [`+strings.Join(groups, `, {"kind": "divider"}, `)+`]}}`)
+		p.reopen()
 		p.until(`shown("[data-node]").length === %s`, len(library)-1)
 		p.click(".tree-label", "Copy")
 		p.reload()
