@@ -11,7 +11,11 @@ import (
 	"clark/server/wire"
 )
 
-const paragraphBreak = "\n\n"
+const (
+	paragraphBreak = "\n\n"
+	// pausedEnding closes the report of a task that reached its budget, which counts as done.
+	pausedEnding = ` Send "Continue" to go on.`
+)
 
 // said words a text that Clark wrote in English, such as a refusal or a stored cause.
 func said(ctx context.Context, english string) string {
@@ -33,7 +37,7 @@ func standIn(ctx context.Context, text string) string {
 
 // taskReport is the model's own words, followed by Clark's if the task did not finish.
 func taskReport(ctx context.Context, card wire.Block) string {
-	if card.Status == string(wire.TaskDone) {
+	if card.Status == string(wire.TaskDone) && !strings.HasSuffix(card.Detail, pausedEnding) {
 		return standIn(ctx, card.Detail)
 	}
 	return saidLast(ctx, card.Detail)

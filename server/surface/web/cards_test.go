@@ -106,11 +106,20 @@ func TestATypedAnswerOutlastsRedrawsAndAnExpiredQuestionIsAskedAgain(t *testing.
 
 func TestATaskCardFollowsItsTask(t *testing.T) {
 	t.Parallel()
-	node := servertest.Start(t, servertest.WithModel(t, obedient))
+	node := servertest.Start(t, servertest.WithModel(t, func(r scripted.Request) scripted.Reply {
+		if r.LastLine() == "ramble" {
+			return scripted.Reply{scripted.Text("Well"), scripted.Truncate()}
+		}
+		return obedient(r)
+	}))
 	p, _ := signedIn(t, node)
 	p.open(node.Origin)
 	p.say(`start_task {"title":"Tidy up","goal":"**all** tidy"}`)
 	p.see(".request .prose strong", "all")
 	p.see(".request .facts", "It ran no command")
 	p.until(`shown(".request .tag", "Done").length === 2 && shown(".request a[href^='/app/runs/task']").length === 2`)
+
+	p.prefer("pt-BR").open(node.Origin)
+	p.say(`start_task {"title":"Ramble","goal":"ramble"}`)
+	p.see(".request .prose", "A resposta atingiu o limite de saída do modelo. Envie “Continuar” para seguir.")
 }
