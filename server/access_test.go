@@ -302,6 +302,7 @@ var accessCases = map[string]accessCase{
 	"exportArtifact":   {access: "person"},
 	"deleteArtifact":   {access: "person"},
 	"beginArtifact":    {access: "chat", body: `{"mimeType":"text/plain"}`},
+	"pickArtifact":     {access: "person", body: `{"name":"a.txt","contentBase64":"YQ=="}`},
 	"appendArtifact":   {access: "chat", body: `{"offset":0,"contentBase64":"YQ=="}`},
 	"finalizeArtifact": {access: "chat"},
 	"attachArtifact":   {access: "chat"},

@@ -150,6 +150,17 @@ type BeginArtifact struct {
 	}
 }
 
+// PickArtifact stores a whole file that the person chose for a widget.
+type PickArtifact struct {
+	WidgetRef
+	Body struct {
+		Name     string   `json:"name"`
+		MimeType string   `json:"mimeType,omitempty" maxLength:"200" doc:"If it is given, the bytes must agree with it."`
+		Content  []byte   `json:"contentBase64"`
+		Accept   []string `json:"accept,omitempty" maxItems:"16" doc:"The types that it may have, such as text/csv or image/*. The default is any."`
+	}
+}
+
 // WidgetArtifactRef names a file that was begun for a widget.
 type WidgetArtifactRef struct {
 	WidgetRef

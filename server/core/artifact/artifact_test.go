@@ -248,7 +248,7 @@ func TestAttachments(t *testing.T) {
 		}
 		wantIn(t, c.call("list_artifacts", object{})[0].Result, "report.md", `"r.md"`)
 	})
-	r.run(t, "a file is written in pieces", func(c chat) {
+	r.run(t, "a widget's file is written in pieces, or picked", func(c chat) {
 		t := c.t
 		base := "/conversations/" + c.id + "/widgets/" + c.shown(c.call("show_view", object{"widget": "file", "props": object{"name": "a"}})).InstanceID + "/artifacts"
 		id := servertest.Must[wire.Artifact](t, c.user.Client, "POST", base, object{"mimeType": "text/csv"}).Ref.ArtifactID
@@ -260,6 +260,20 @@ func TestAttachments(t *testing.T) {
 		servertest.Must[wire.Artifact](t, c.user.Client, "POST", base+"/"+id+"/finalize", nil)
 		attached := servertest.Must[wire.Attachment](t, c.user.Client, "POST", base+"/"+id+"/attach", nil)
 		wantIn(t, c.call("read_artifact", object{"id": attached.Ref.BlobRef})[0].Result, "a,b\n1,2\n")
+
+		person := c.node.Enrol(c.user.EnrollURL).Client
+		picture := object{"name": "a.csv", "contentBase64": servertest.PNG(8, 8, 0), "accept": []string{"text/csv"}}
+		if _, err := client.Call[wire.None](t.Context(), person, client.Request{Method: "POST", Path: base + "/pick", Body: picture}); wire.CodeOf(err) != wire.CodeAttachmentUnsupported {
+			t.Errorf("a picture named as a table: got %v", err)
+		}
+		picture["accept"] = []string{"text/csv", "IMAGE/*"}
+		picked := servertest.Must[wire.Artifact](t, person, "POST", base+"/pick", picture).Ref
+		if got := servertest.Must[wire.Attachment](t, c.user.Client, "POST", base+"/"+picked.ArtifactID+"/attach", nil).Ref; got.Mime != "image/png" {
+			t.Errorf("picked %+v", got)
+		}
+		if held := servertest.Must[wire.Artifacts](t, c.user.Client, "GET", "/artifacts?conversationId="+c.id, nil).Artifacts; len(held) != 2 {
+			t.Errorf("the conversation holds %+v", held)
+		}
 	})
 	r.run(t, "widgets check their files", func(c chat) {
 		t := c.t

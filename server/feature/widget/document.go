@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"clark/auth"
 	"clark/server/wire"
 )
 
@@ -133,12 +132,4 @@ func pageEnd(text []rune) int {
 		}
 	}
 	return maxPageLength
-}
-
-// BeginArtifact starts a file that a script writes in pieces for one of the caller's widgets.
-func (s *Service) BeginArtifact(ctx context.Context, caller auth.Caller, in wire.BeginArtifact) (wire.Artifact, error) {
-	if _, err := s.Instance(ctx, caller, in.WidgetRef); err != nil {
-		return wire.Artifact{}, err
-	}
-	return s.config.Artifacts.Begin(ctx, caller, in)
 }

@@ -37,6 +37,7 @@ func (a *API) artifactRoutes() {
 	route(g, operation{method: http.MethodDelete, path: artifact, id: "deleteArtifact", summary: "Delete a file", access: person}, s.Delete)
 
 	route(g, operation{method: http.MethodPost, path: ofWidget, id: "beginArtifact", summary: "Begin a file that is written in pieces", access: canChat, status: http.StatusCreated}, a.config.Widgets.BeginArtifact)
+	route(g, operation{method: http.MethodPost, path: ofWidget + "/pick", id: "pickArtifact", summary: "Store a file that you chose for a widget", access: person, status: http.StatusCreated, maxBody: maxAttachmentBody}, a.config.Widgets.PickArtifact)
 	route(g, operation{method: http.MethodPost, path: ofWidget + "/{artifactId}/chunks", id: "appendArtifact", summary: "Add a piece of up to 256 KiB", access: canChat, maxBody: maxPieceBody}, s.Append)
 	route(g, operation{method: http.MethodPost, path: ofWidget + "/{artifactId}/finalize", id: "finalizeArtifact", summary: "Check the file, and end its writing", access: canChat}, s.Finalize)
 	route(g, operation{method: http.MethodPost, path: ofWidget + "/{artifactId}/attach", id: "attachArtifact", summary: "Get the file as a message can name it", access: canChat}, s.AsAttachment)
