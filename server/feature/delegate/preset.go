@@ -44,7 +44,11 @@ var presets = []wire.Adapter{
 		Parser: wire.ParserGemini,
 		Roles:  map[string]wire.AdapterRole{implementerRole: {RoleArgs: []string{"--approval-mode", "auto_edit"}}},
 	},
-	{Name: "agy", Description: "Antigravity CLI", Command: "agy", Parser: wire.ParserText, PromptMode: wire.PromptAsArgument, PromptFlag: "--print"},
+	{
+		// It would give up after five minutes. A call's own timeout, which is at most this, ends it instead.
+		Name: "agy", Description: "Antigravity CLI", Command: "agy", Args: []string{"--print-timeout", "24h"},
+		Parser: wire.ParserText, PromptMode: wire.PromptAsArgument, PromptFlag: "--print",
+	},
 	{
 		Name: "grok", Description: "Grok Build", Command: "grok", Args: []string{"--no-auto-update", "--output-format", "plain"},
 		Parser: wire.ParserText, PromptMode: wire.PromptAsArgument, PromptFlag: "--single",

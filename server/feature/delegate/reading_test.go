@@ -153,7 +153,7 @@ func TestAnOptionThatTakesThePromptComesLast(t *testing.T) {
 		return found.Adapter
 	}
 	for want, adapter := range map[string]wire.Adapter{
-		"agy --print hi": preset("agy"),
+		"agy --print-timeout 24h --print hi":                      preset("agy"),
 		"grok --no-auto-update --output-format plain --single hi": preset("grok"),
 		"own -a -r -p hi": {Command: "own", Args: []string{"-a"}, PromptMode: wire.PromptAsArgument, PromptFlag: "-p", Roles: map[string]wire.AdapterRole{"planner": {RoleArgs: []string{"-r"}}}},
 		"wrapper":         {Name: "grok", Command: "wrapper"},
