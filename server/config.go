@@ -124,6 +124,16 @@ func (c Config) origin(address string) (string, error) {
 	return origin, nil
 }
 
+// Exposure warns of a server that other hosts can reach at address with no https in front. It is empty for any other.
+func (c Config) Exposure(address string) string {
+	host, _, err := net.SplitHostPort(address)
+	ip, _ := netip.ParseAddr(host)
+	if origin, _ := c.origin(address); err != nil || ip.IsLoopback() || host == "localhost" || strings.HasPrefix(origin, "https:") {
+		return ""
+	}
+	return "other hosts can reach " + address + " without https, so their tokens and messages would travel unencrypted"
+}
+
 // advertiseURL returns where other nodes reach a server that listens at address.
 func (c Config) advertiseURL(address string) (string, error) {
 	if c.AdvertiseURL != "" {

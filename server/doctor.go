@@ -56,6 +56,8 @@ func (d *doctor) addresses() {
 	_, advertiseErr := c.advertiseURL(DefaultListen)
 	if err := errors.Join(listenErr, metricsErr, advertiseErr); err != nil {
 		d.Fail("configuration", err.Error(), "give --listen and --metrics-listen as HOST:PORT, and --advertise-url as a URL")
+	} else if exposure := c.Exposure(c.Listen); exposure != "" {
+		d.Warn("configuration", exposure, "listen on 127.0.0.1, or serve it with https through a proxy and give that as --public-url")
 	} else {
 		d.Pass("configuration", "listens on "+c.Listen)
 	}

@@ -66,6 +66,21 @@ func TestTheDoctorFindsEachFault(t *testing.T) {
 	}
 }
 
+func TestOnlyAnOpenAddressWithoutHTTPSIsExposed(t *testing.T) {
+	t.Parallel()
+	for address, open := range map[string]bool{
+		"0.0.0.0:8765": true, "[::]:8765": true, ":8765": true, "192.0.2.1:8765": true, "clark.example.com:8765": true,
+		"127.0.0.1:8765": false, "[::1]:8765": false, "localhost:8765": false,
+	} {
+		if got := (server.Config{}).Exposure(address); strings.Contains(got, address) != open {
+			t.Errorf("%s: got %q", address, got)
+		}
+		if got := (server.Config{PublicURL: "https://clark.example.com"}).Exposure(address); got != "" {
+			t.Errorf("%s behind https: got %q", address, got)
+		}
+	}
+}
+
 func TestTheDoctorAsksEachSharedModel(t *testing.T) {
 	t.Parallel()
 	node := servertest.Start(t)

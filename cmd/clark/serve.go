@@ -43,6 +43,9 @@ Each flag is also a variable: --data-dir is CLARK_DATA_DIR. These have no flag:
 			}
 			err = server.Serve(cmd.Context(), config, func(started server.Started) {
 				config.Log.Info("serving", "address", started.Address, "origin", started.Origin, "version", server.Version())
+				if exposure := config.Exposure(started.Address); exposure != "" {
+					config.Log.Warn(exposure)
+				}
 				welcome(cmd.OutOrStdout(), config, started)
 				debug.FreeOSMemory() // Start-up leaves garbage that an idle node would hold for minutes.
 			})
