@@ -23,6 +23,25 @@ func anyActive(profiles []wire.ModelProfile) bool {
 	return slices.ContainsFunc(profiles, func(profile wire.ModelProfile) bool { return profile.Active })
 }
 
+// switchedTo is the index of the field that a failed switch names in its title, or -1.
+func switchedTo(card wire.Block) int {
+	return slices.IndexFunc(card.Fields, func(field wire.Field) bool { return card.Subject == wire.SubjectSwitch && field.Label == "model" })
+}
+
+func cardTitle(ctx context.Context, card wire.Block) string {
+	if i := switchedTo(card); i >= 0 {
+		return t(ctx, "card.switch-failed", "Model", card.Fields[i].Value)
+	}
+	return wording(ctx, "card."+card.Subject, card.Title)
+}
+
+func cardFields(card wire.Block) []wire.Field {
+	if i := switchedTo(card); i >= 0 {
+		return slices.Concat(card.Fields[:i], card.Fields[i+1:])
+	}
+	return card.Fields
+}
+
 // cardDetail explains a system card. A switch fails for the reasons that any request does.
 func cardDetail(ctx context.Context, card wire.Block) string {
 	if card.Subject == wire.SubjectSwitch {

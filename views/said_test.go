@@ -61,10 +61,14 @@ func TestOnlyClarksOwnWordsAreTranslated(t *testing.T) {
 			Message(wire.Message{Role: wire.RoleUser, Origin: wire.OriginWidget, Blocks: []wire.Block{wire.TextBlock(wire.FormatPlain, "Day: (empty)\nRemind: true\nName: true love")}}),
 			[]string{">Day: (để trống)\nRemind: Có\nName: true love<"},
 		},
-		"a typed value":               {typed("Remind: true"), []string{">Remind: true<"}},
-		"a task's opening":            {typed("Work on this task."), []string{">Hãy làm công việc này.<"}},
-		"an awaited widget":           {Block(wire.Block{Type: wire.BlockSurface, Snapshot: &wire.WidgetSnapshot{PresentationRef: wire.WidgetID("table"), TextAlternative: own}}), []string{`"auto">Đang tải: Bảng</div></clark-widget>`}},
-		"a quota's reset":             {Block(wire.Block{Type: wire.BlockSystemCard, Fields: []wire.Field{{Label: "resets", Value: time.Unix(0, 0).UTC().Format(usage.ResetLayout)}}}), []string{`<time datetime="1970-01-01T00:00:00Z"`}},
+		"a typed value":     {typed("Remind: true"), []string{">Remind: true<"}},
+		"a task's opening":  {typed("Work on this task."), []string{">Hãy làm công việc này.<"}},
+		"an awaited widget": {Block(wire.Block{Type: wire.BlockSurface, Snapshot: &wire.WidgetSnapshot{PresentationRef: wire.WidgetID("table"), TextAlternative: own}}), []string{`"auto">Đang tải: Bảng</div></clark-widget>`}},
+		"a quota's reset":   {Block(wire.Block{Type: wire.BlockSystemCard, Fields: []wire.Field{{Label: "resets", Value: time.Unix(0, 0).UTC().Format(usage.ResetLayout)}}}), []string{`<time datetime="1970-01-01T00:00:00Z"`}},
+		"a failed switch": {
+			Block(wire.Block{Type: wire.BlockSystemCard, Subject: wire.SubjectSwitch, Fields: []wire.Field{{Label: "model", Value: "openai/down"}}}),
+			[]string{"sang openai/down</strong>", "Tin nhắn của bạn đã được lưu"},
+		},
 		"a card of a later status":    {task("hibernating", ""), []string{">hibernating<"}},
 		"an import of a later status": {importRow(wire.Import{Status: "held.back"}), []string{">held.back<"}},
 	} {
