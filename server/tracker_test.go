@@ -219,9 +219,18 @@ func aDroppedReplyIsNotReplayed(t *testing.T, k *ticketed) {
 		t.Errorf("the effect is %s after %d calls, want unknown after one", card.Status, len(sent))
 	}
 	k.wantWrites(1)
+	unknown := func() []wire.TrackerUnknownWrite {
+		return servertest.Must[wire.TrackerHealth](t, k.person, "GET", "/tracker", nil).Unknown
+	}
+	if listed := unknown(); len(listed) != 1 || listed[0].ID != k.id || listed[0].URL != card.URL {
+		t.Errorf("the tracker lists %+v, want %s of %s", listed, card.URL, k.id)
+	}
 
 	// The person is mistaken, and asks again in a later turn. The same key makes that harmless.
 	wantText(t, k.ended(k.reconcile(card, "failed")), "did not take effect", "The task is now")
+	if listed := unknown(); len(listed) > 0 {
+		t.Errorf("the tracker still lists %+v", listed)
+	}
 	wantText(t, k.result(remark), "The provider made the change.")
 	if first, second := <-sent, <-sent; first != second || !strings.Contains(first, `"claim_execution_id":"`+k.conversation) {
 		t.Errorf("the mutations are %s and %s", first, second)

@@ -91,6 +91,11 @@ type TrackerTaskScreen struct {
 	RequestID string
 }
 
+// unknown returns the task's own unknown writes, or all of them if it could not be read.
+func (s TrackerTaskScreen) unknown() []wire.TrackerUnknownWrite {
+	return slices.DeleteFunc(slices.Clone(s.Health.Unknown), func(write wire.TrackerUnknownWrite) bool { return s.Fault == nil && write.ID != s.Task.Ref.ID })
+}
+
 // offers reports whether the person can make a change to the task as it is.
 func (s TrackerTaskScreen) offers(action string) bool {
 	edits := action == wire.TrackerAssign || action == wire.TrackerComment

@@ -19,6 +19,9 @@ func (r *remote) trackerCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		for _, write := range health.Unknown {
+			cmd.PrintErrln("[outcome unknown]", oneLine(write.Description), oneLine(write.URL))
+		}
 		if fault := health.Fault; fault != nil {
 			return errors.Join(r.print(cmd, health, ""), wire.Conflict(fault.Code, "%s", fault.Message))
 		}

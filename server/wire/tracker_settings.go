@@ -47,6 +47,16 @@ type TrackerHealth struct {
 	Capabilities *TrackerCapabilities `json:"capabilities,omitempty" doc:"Absent if there is a fault."`
 	Fault        *TrackerFault        `json:"fault,omitempty"`
 	Changes      []string             `json:"changes" doc:"The actions that the caller may ask for directly."`
+
+	Unknown []TrackerUnknownWrite `json:"unknown,omitempty" doc:"Writes that may or may not have arrived, until the person says which."`
+}
+
+// TrackerUnknownWrite is a change whose outcome is not known.
+type TrackerUnknownWrite struct {
+	EffectID    string `json:"effectId"`
+	ID          string `json:"id,omitempty" doc:"The task. Absent if the change was to create one."`
+	Description string `json:"description"`
+	URL         string `json:"url" doc:"Where the person says what happened."`
 }
 
 // TrackerFault is why the provider cannot be used.

@@ -71,6 +71,27 @@ func (g *Gate) Began(ctx context.Context, userID, effectID string) (op Operation
 	return op, json.Unmarshal(row.Operation, &op)
 }
 
+// UnknownEffect is one whose outcome the person has yet to check.
+type UnknownEffect struct {
+	Effect
+	URL string // Of its card.
+}
+
+// UnknownEffects lists a person's of one kind of operation, newest first.
+func (g *Gate) UnknownEffects(ctx context.Context, userID, kind string) (unknown []UnknownEffect, _ error) {
+	rows, err := store.New(g.db.As(userID)).UnknownEffects(ctx, maxListed)
+	for _, row := range rows {
+		effect := Effect{ID: row.EffectID}
+		if err := json.Unmarshal(row.Operation, &effect.Operation); err != nil {
+			return nil, err
+		}
+		if effect.Kind == kind {
+			unknown = append(unknown, UnknownEffect{effect, g.link(effect.ID)})
+		}
+	}
+	return unknown, err
+}
+
 // Evidence counts a run's effects.
 func Evidence(ctx context.Context, q db.Querier, runID string) (wire.Evidence, error) {
 	row, err := store.New(q).Evidence(ctx, runID)

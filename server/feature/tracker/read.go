@@ -28,8 +28,12 @@ func (s *Service) Settings(ctx context.Context, caller auth.Caller) (*wire.Track
 
 // Health asks the provider for its capabilities. Its fault is part of the reply.
 func (s *Service) Health(ctx context.Context, caller auth.Caller, _ wire.None) (wire.TrackerHealth, error) {
+	unknown, err := s.unknownWrites(ctx, caller.UserID)
+	if err != nil {
+		return wire.TrackerHealth{}, err
+	}
 	a, err := s.open(ctx, caller, s.probe)
-	health := wire.TrackerHealth{Settings: a.Settings, Changes: []string{}}
+	health := wire.TrackerHealth{Settings: a.Settings, Changes: []string{}, Unknown: unknown}
 	if refusal, ok := errors.AsType[*wire.Error](err); ok {
 		health.Fault = &wire.TrackerFault{Code: refusal.Code, Message: refusal.Message}
 		return health, nil

@@ -1,6 +1,7 @@
 package web_test
 
 import (
+	"net/http"
 	"net/netip"
 	"strings"
 	"testing"
@@ -67,4 +68,21 @@ func TestAPersonBrowsesTheTrackerAndHandsOverATask(t *testing.T) {
 	p.see("main", "Make this change in the tracker?")
 	p.click("main button", "Allow once")
 	p.see("#output", "closed as completed")
+
+	tracker.Alter(func(call, reply string) string {
+		if strings.Contains(call, "tasks_transition") {
+			panic(http.ErrAbortHandler)
+		}
+		return reply
+	})
+	p.open(task)
+	p.click("#change-reopen summary", "Reopen")
+	p.click("#change-reopen button", "Reopen")
+	p.click("main button", "Allow once")
+	p.see("main", "Did this take effect?")
+	p.open(node.Origin + wire.TrackerPath)
+	p.see("#unknown-writes", "Outcome unknown")
+	p.open(task)
+	p.click("#unknown-writes a", "Reopen")
+	p.see("main", "Did this take effect?")
 }
