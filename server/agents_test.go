@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -312,7 +313,7 @@ func clarksOwnTools(p principal) {
 	if newest.Tasks[0].TaskID != started || !strings.HasSuffix(older.Tasks[0].Artifacts[0].Name, "bundle.md") || older.NextCursor != "" {
 		t.Errorf("the pages of artifacts are %+v and %+v", newest, older)
 	}
-	if none := append(made(p.person, "?q=%25").Tasks, made(p.node.AddUser("Other").Client, "").Tasks...); len(none) > 0 {
+	if none := slices.Concat(made(p.person, "?q=%25").Tasks, made(p.node.AddUser("Other").Client, "").Tasks); len(none) > 0 {
 		t.Errorf("a wildcard or another person finds %+v", none)
 	}
 }

@@ -11,7 +11,7 @@ import (
 // ArtifactsPath lists a person's files.
 const ArtifactsPath = "/app/artifacts"
 
-// FromRuns, as its parameter from, lists what their runs made instead.
+// FromRuns is the value of its parameter from that lists what their runs made instead.
 const FromRuns = "runs"
 
 var fileKinds = []string{wire.FileImage, wire.FilePDF, wire.FileText, wire.FileDocument, wire.FileSpreadsheet, wire.FileAudio, wire.FileVideo}
