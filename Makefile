@@ -51,9 +51,12 @@ test-go: peers $(NPM_BIN)/tsc
 	go test -race $(QUICK_SDKS) $(TEST_FLAGS) $$(go list ./... | grep -vxF "$$(go list $(UNRACED))")
 	go test $(TEST_FLAGS) $(UNRACED)
 
+# Under the race detector, endless recursion in a routine meets the memory cap before the cap on depth.
+DEEP_RECURSION := TestAProgramEndsAloneWithItsCause/recursion|TestRoutines/failures
+
 test-race: peers $(NPM_BIN)/tsc
 	@TOOLS=$(TOOLS) .tools/install.sh test
-	go test -race $(QUICK_SDKS) $(TEST_FLAGS) $(UNRACED)
+	go test -race $(QUICK_SDKS) $(TEST_FLAGS) -skip '$(DEEP_RECURSION)' $(UNRACED)
 
 test-live: ## Ask the real providers whose keys are set. See docs/models.md.
 	go test -tags live -count=1 -v -run Live ./server/platform/model/...
