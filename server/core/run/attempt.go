@@ -95,12 +95,20 @@ func (a *Attempt) Finish(ctx context.Context, tx *db.Tx, status wire.TaskStatus,
 }
 
 // Park sets the run aside with tx until it is woken, or until a time if that is not zero.
+// One that was woken while it worked goes on at once, so that nobody sees it wait for what it has.
 func (a *Attempt) Park(ctx context.Context, tx *db.Tx, until time.Time) error {
+	woken, err := store.New(tx).Woken(ctx, a.ID)
+	if err != nil {
+		return err
+	}
 	leave := store.LeaveParams{Status: string(wire.TaskParked)}
 	if !until.IsZero() {
 		leave.WakeAt = &until
 	}
-	return a.leave(ctx, tx, leave)
+	if err := a.leave(ctx, tx, leave); err != nil || !woken {
+		return err
+	}
+	return a.engine.Wake(ctx, tx, a.ID)
 }
 
 func (a *Attempt) leave(ctx context.Context, tx *db.Tx, leave store.LeaveParams) error {

@@ -50,6 +50,9 @@ UPDATE runs SET wake_at = now(), updated_at = now(), outcome = '', status = CASE
     ELSE 'ready' END
 WHERE runs.run_id = $1 AND status IN ('queued', 'ready', 'running', 'parked') RETURNING *;
 
+-- name: Woken :one
+SELECT (wake_at IS NOT NULL)::boolean FROM runs WHERE run_id = $1;
+
 -- name: Restrict :exec
 UPDATE runs SET origin = $2, scopes = $3, token_id = $4 WHERE run_id = $1;
 

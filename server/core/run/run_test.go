@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 	"testing"
+	"time"
 
 	"clark/auth"
 	"clark/db"
@@ -125,6 +126,30 @@ func TestARunWhoseJobWasLostStillRuns(t *testing.T) {
 	if got := []string{<-worked, <-worked}; !slices.Equal(got, want) {
 		t.Errorf("worked on %v, want %v", got, want)
 	}
+}
+
+func TestARunThatIsWokenAsItParksIsNeverSeenParked(t *testing.T) {
+	t.Parallel()
+	f := setup(t)
+	seen, resumed := make(chan wire.TaskStatus, 1), make(chan struct{})
+	f.work(func(ctx context.Context, attempt *run.Attempt) error {
+		if attempt.Epoch > 1 {
+			close(resumed)
+			return finish(ctx, attempt)
+		}
+		woken := attempt.Tx(ctx, func(ctx context.Context, tx *db.Tx) error { return f.engine.Wake(ctx, tx, attempt.ID) })
+		return errors.Join(woken, attempt.Tx(ctx, func(ctx context.Context, tx *db.Tx) error {
+			parked := attempt.Park(ctx, tx, time.Time{})
+			left, err := run.Get(ctx, tx, attempt.ID)
+			seen <- left.Status
+			return errors.Join(parked, err)
+		}))
+	})
+	f.begin()
+	if status := <-seen; status != wire.TaskReady {
+		t.Errorf("the run is %s, want it ready", status)
+	}
+	<-resumed
 }
 
 func TestARunThatKeepsCrashingIsGivenUpAndFreesItsLane(t *testing.T) {

@@ -702,6 +702,17 @@ func (q *Queries) Wake(ctx context.Context, runID string) (Run, error) {
 	return i, err
 }
 
+const woken = `-- name: Woken :one
+SELECT (wake_at IS NOT NULL)::boolean FROM runs WHERE run_id = $1
+`
+
+func (q *Queries) Woken(ctx context.Context, runID string) (bool, error) {
+	row := q.db.QueryRow(ctx, woken, runID)
+	var column_1 bool
+	err := row.Scan(&column_1)
+	return column_1, err
+}
+
 const working = `-- name: Working :one
 SELECT count(*) FROM runs WHERE status IN ('ready', 'running')
 `
