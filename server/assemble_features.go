@@ -9,6 +9,7 @@ import (
 	"clark/server/feature/account"
 	"clark/server/feature/action"
 	"clark/server/feature/connector"
+	"clark/server/feature/control"
 	"clark/server/feature/decision"
 	"clark/server/feature/inbox"
 	"clark/server/feature/operator"
@@ -28,7 +29,7 @@ import (
 
 // features are the capabilities.
 type features struct {
-	controls   *inbox.Controls
+	controls   *control.Service
 	actions    *action.Service
 	terminals  *terminal.Service
 	routines   *routine.Service
@@ -55,7 +56,7 @@ type features struct {
 
 // assembleAbilities builds what the agent's tools are made from.
 func (n *node) assembleAbilities() {
-	n.controls = inbox.NewControls(n.messages, n.vault)
+	n.controls = control.New(n.messages, n.vault)
 	n.actions = action.New(n.effects, n.workspaces, n.guard)
 	n.terminals = terminal.New(terminal.Config{DB: n.db, Chat: n.chats, Gate: n.effects, Runs: n.runs, Workspace: n.workspaces})
 	n.routines = routine.New(routine.Config{

@@ -9,44 +9,44 @@ import (
 	"strings"
 
 	"clark/db"
-	"clark/server/feature/upkeep"
+	"clark/server/feature/backup"
 	"clark/server/platform/sandbox"
 )
 
 // Backup writes the database and the data directory's workspaces, or those alone. It
 // works beside a running server, and neither migrates nor needs the secret key.
-func Backup(ctx context.Context, config Config, w io.Writer, workspacesOnly bool) (_ upkeep.Summary, err error) {
+func Backup(ctx context.Context, config Config, w io.Writer, workspacesOnly bool) (_ backup.Summary, err error) {
 	dir, s := dataDir(config.DataDir), &stores{}
 	defer func() { err = errors.Join(err, s.close()) }()
 	var database *db.Owner
 	if workspacesOnly {
 		if _, err := os.Stat(dir.path(workspacesDir)); err != nil {
-			return upkeep.Summary{}, fmt.Errorf("%s holds no workspaces: give the runner's --data-dir", dir)
+			return backup.Summary{}, fmt.Errorf("%s holds no workspaces: give the runner's --data-dir", dir)
 		}
 	} else {
 		url, err := s.locate(ctx, config)
 		if err != nil {
-			return upkeep.Summary{}, err
+			return backup.Summary{}, err
 		}
 		if database, err = s.openOwner(ctx, url); err != nil {
-			return upkeep.Summary{}, err
+			return backup.Summary{}, err
 		}
 	}
 	runnerID, _ := os.ReadFile(dir.path(runnerFile)) // Only a built-in runner has one.
-	manifest := upkeep.Manifest{Version: Version(), RunnerID: strings.TrimSpace(string(runnerID))}
-	return upkeep.Backup(ctx, w, manifest, database, dir.path(workspacesDir))
+	manifest := backup.Manifest{Version: Version(), RunnerID: strings.TrimSpace(string(runnerID))}
+	return backup.Save(ctx, w, manifest, database, dir.path(workspacesDir))
 }
 
 // Restored is the result of restoring a backup.
 type Restored struct {
-	upkeep.Summary
+	backup.Summary
 	// NeedsKey says that the secret key at hand, if there is one, is not the backup's.
 	NeedsKey bool `json:"needsKey"`
 }
 
 // Restore reads a backup into a data directory and a database that no server has used.
 func Restore(ctx context.Context, config Config, r io.Reader) (done Restored, err error) {
-	archive, err := upkeep.OpenArchive(r)
+	archive, err := backup.OpenArchive(r)
 	if err != nil {
 		return done, err
 	}

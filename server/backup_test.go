@@ -8,7 +8,7 @@ import (
 	"clark/db"
 	"clark/db/dbtest"
 	"clark/server"
-	"clark/server/feature/upkeep"
+	"clark/server/feature/doctor"
 )
 
 // ordinaryDatabase returns an empty database whose owner cannot bypass row security.
@@ -64,7 +64,7 @@ func TestABackupIsRestoredElsewhere(t *testing.T) {
 			}
 			wantText(t, a.ended(a.decide(card, granting(card))), "went on")
 			wantText(t, a.result(command("echo more >> src/file && test -L link && cat link")), "own model", "kept\nmore")
-			wantFinding(t, server.Examine(t.Context(), a.node.Config), "row security", upkeep.Passed, "")
+			wantFinding(t, server.Examine(t.Context(), a.node.Config), "row security", doctor.Passed, "")
 			a.prune()
 		})
 	}

@@ -13,16 +13,16 @@ import (
 	"clark/db/dbtest"
 	"clark/loadtest/scripted"
 	"clark/server"
-	"clark/server/feature/upkeep"
+	"clark/server/feature/doctor"
 	"clark/server/platform/bus/bustest"
 	"clark/server/servertest"
 	"clark/server/wire"
 )
 
-func wantFinding(t *testing.T, report upkeep.Report, check string, status upkeep.Status, naming string) {
+func wantFinding(t *testing.T, report doctor.Report, check string, status doctor.Status, naming string) {
 	t.Helper()
-	if !slices.ContainsFunc(report, func(f upkeep.Finding) bool {
-		return f.Check == check && f.Status == status && strings.Contains(f.Detail, naming) && (f.Fix == "") == (status == upkeep.Passed)
+	if !slices.ContainsFunc(report, func(f doctor.Finding) bool {
+		return f.Check == check && f.Status == status && strings.Contains(f.Detail, naming) && (f.Fix == "") == (status == doctor.Passed)
 	}) {
 		t.Errorf("want %s to be %s, naming %q, in %+v", check, status, naming, report)
 	}
@@ -35,10 +35,10 @@ func TestTheDoctorFindsEachFault(t *testing.T) {
 	config := a.node.Config
 	report := server.Examine(t.Context(), config)
 	for _, check := range []string{"configuration", "public URL", "postgres", "roles", "row security", "schema", "clock", "secret key", "redis", "model"} {
-		wantFinding(t, report, check, upkeep.Passed, "")
+		wantFinding(t, report, check, doctor.Passed, "")
 	}
-	wantFinding(t, report, "runners", upkeep.Passed, "1 online")
-	wantFinding(t, report, "durability", upkeep.Failed, "fsync") // The tests' Postgres does without it.
+	wantFinding(t, report, "runners", doctor.Passed, "1 online")
+	wantFinding(t, report, "durability", doctor.Failed, "fsync") // The tests' Postgres does without it.
 
 	a.node.Administer(func(console server.Console) error {
 		_, err := console.Fleet.Add(t.Context(), "absent")
@@ -54,15 +54,15 @@ func TestTheDoctorFindsEachFault(t *testing.T) {
 		"configuration": "nowhere", "public URL": "passkeys", "data directory": "not a folder", "row security": "messages",
 		"secret key": "not", "redis": "connect", "model": "provider",
 	} {
-		wantFinding(t, report, check, upkeep.Failed, naming)
+		wantFinding(t, report, check, doctor.Failed, naming)
 	}
-	wantFinding(t, report, "runners", upkeep.Warned, "absent is offline")
-	wantFinding(t, report, "connections", upkeep.Warned, "5004")
+	wantFinding(t, report, "runners", doctor.Warned, "absent is offline")
+	wantFinding(t, report, "connections", doctor.Warned, "5004")
 
 	report = nil
 	report.JudgePostgres(db.Facts{Version: 14, Skew: time.Minute, MissingRoles: []string{"clark_tenant"}, Identity: db.Identity{Schema: 99999}})
 	for check, naming := range map[string]string{"postgres": "14", "clock": "1m0s", "roles": "clark_tenant", "schema": "99999"} {
-		wantFinding(t, report, check, upkeep.Failed, naming)
+		wantFinding(t, report, check, doctor.Failed, naming)
 	}
 }
 
@@ -84,10 +84,10 @@ func TestOnlyAnOpenAddressWithoutHTTPSIsExposed(t *testing.T) {
 func TestTheDoctorAsksEachSharedModel(t *testing.T) {
 	t.Parallel()
 	node := servertest.Start(t)
-	wantFinding(t, server.Examine(t.Context(), node.Config), "model", upkeep.Warned, "none is shared")
+	wantFinding(t, server.Examine(t.Context(), node.Config), "model", doctor.Warned, "none is shared")
 	servertest.Must[wire.SharedModel](t, administer(node), "POST", "/admin/models", args{"provider": "openai", "model": "scripted", "baseUrl": servertest.ModelServer(t, scripted.Echo)})
 	report := server.Examine(t.Context(), node.Config)
-	if wantFinding(t, report, "model", upkeep.Passed, "scripted"); strings.Contains(fmt.Sprint(report), "none is shared") {
+	if wantFinding(t, report, "model", doctor.Passed, "scripted"); strings.Contains(fmt.Sprint(report), "none is shared") {
 		t.Errorf("it still warns: %+v", report)
 	}
 }
@@ -95,7 +95,7 @@ func TestTheDoctorAsksEachSharedModel(t *testing.T) {
 func TestTheDoctorChangesNothing(t *testing.T) {
 	t.Parallel()
 	config := server.Config{DataDir: filepath.Join(t.TempDir(), "absent"), DatabaseURL: dbtest.EmptyURL(t)}
-	wantFinding(t, server.Examine(t.Context(), config), "schema", upkeep.Passed, "first start")
+	wantFinding(t, server.Examine(t.Context(), config), "schema", doctor.Passed, "first start")
 	var tables int
 	err := dbtest.Superuser(t, config.DatabaseURL).QueryRow(t.Context(), "SELECT count(*) FROM pg_tables WHERE schemaname = 'public'").Scan(&tables)
 	if _, absent := os.Stat(config.DataDir); err != nil || tables > 0 || absent == nil {

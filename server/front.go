@@ -5,6 +5,8 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+
+	"clark/server/surface/web"
 )
 
 // front gives every response the headers that make it inert in a browser, which the
@@ -19,6 +21,9 @@ func front(next http.Handler, proxies []netip.Prefix, origin string) http.Handle
 			header.Set("Strict-Transport-Security", "max-age=31536000")
 		}
 		r.RemoteAddr = clientAddress(r, proxies)
+		if language := web.ChosenLanguage(r); language != "" { // So that every surface follows the choice.
+			r.Header.Set("Accept-Language", language)
+		}
 		next.ServeHTTP(w, r)
 	})
 }

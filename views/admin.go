@@ -16,12 +16,12 @@ const (
 )
 
 var adminTabs = []link{
-	{path: PeoplePath, label: "admin.people"},
-	{path: AdminPath + "invitations", label: "server.invitations"},
+	{path: PeoplePath, label: "admin.people", holds: []string{"find.people"}},
+	{path: AdminPath + "invitations", label: "server.invitations", holds: []string{"server.invite", "find.invitations"}},
 	{path: AdminPath + "usage", label: "usage.title"},
 	{path: sharedModelsPath, label: "admin.models"},
 	{path: AdminPath + "quotas", label: "quota.title"},
-	{path: AdminPath + "server", label: "server.title"},
+	{path: AdminPath + "server", label: "server.title", holds: []string{"server.signUp"}},
 }
 
 func personPath(userID string) string { return PeoplePath + "/" + userID }

@@ -9,6 +9,7 @@ type command struct {
 	keys       string // Chords, with spaces between them. Mod is Ctrl, or ⌘ on Apple's devices.
 	path       string
 	argument   string // The key of what may follow its name, if anything may.
+	holds      string // The key of other words by which the palette finds it.
 	inChat     bool   // It needs a conversation on the page.
 }
 
@@ -21,9 +22,9 @@ var commands = []command{
 	{name: "copy", icon: "copy", inChat: true},
 	{name: "model", icon: "repeat", argument: "command.modelName", inChat: true},
 	{name: "attach", icon: "clip", inChat: true},
-	{name: "dictate", icon: "microphone", keys: "Mod+Shift+D", inChat: true},
-	{name: "read", icon: "sound", inChat: true},
-	{name: "autoread", icon: "sound", inChat: true},
+	{name: "dictate", icon: "microphone", keys: "Mod+Shift+D", holds: "find.voice", inChat: true},
+	{name: "read", icon: "sound", holds: "find.voice", inChat: true},
+	{name: "autoread", icon: "sound", holds: "find.voice", inChat: true},
 	{name: "export", icon: "download", inChat: true},
 	{name: "compact", icon: "shrink", keys: "Mod+B"},
 	{name: "theme", icon: "moon", argument: "command.themeName"},

@@ -36,6 +36,8 @@ type Page struct {
 	Path   string
 	Theme  string // light, dark or system.
 	Window string // compact or full.
+	// Language is empty unless one was chosen in place of the browser's.
+	Language string
 
 	// Account is nil for a visitor who is not signed in.
 	Account       *wire.Account
@@ -62,33 +64,38 @@ var sidebarLinks = []link{
 	{path: wire.DecisionsPath, label: "decisions.title", icon: "branch"},
 	{path: AuditPath, label: "audit.title", icon: "shield"},
 	{path: SettingsPath, label: "shell.settings", icon: "settings"},
-	{path: AdminPath, label: "admin.title", icon: "people", adminOnly: true, holds: []string{"admin.people", "server.invitations", "server.invite", "admin.models", "quota.title", "server.signUp"}},
+	{path: AdminPath, label: "admin.title", icon: "people", adminOnly: true},
 	{path: ManualPath, label: "shell.manual", icon: "book"},
 }
 
 var settingsTabs = []link{
-	{path: modelsPath, label: "models.title", holds: []string{"models.key"}},
+	{path: modelsPath, label: "models.title", holds: []string{"models.key", "find.models"}},
 	{path: SettingsPath + "context", label: "context.title", holds: []string{"context.personal"}},
 	{path: SettingsPath + "usage", label: "usage.title"},
 	{path: SettingsPath + "control", label: "control.title", holds: []string{"control.mode"}},
 	{path: wire.MachinesPath, label: "machines.title", holds: []string{"machines.projects"}},
-	{path: wire.ExtensionsPath, label: "extensions.title", holds: []string{"extensions.connectors"}},
+	{path: wire.ExtensionsPath, label: "extensions.title", holds: []string{"extensions.connectors", "find.extensions"}},
 	{path: AdaptersPath, label: "agents.adapters"},
 	{path: notificationsPath, label: "notify.title"},
 	{path: SettingsPath + "security", label: "security.title", holds: []string{"security.name", "security.passkeys", "security.codes", "security.signIns"}},
-	{path: ConnectPath, label: "connect.title"},
+	{path: ConnectPath, label: "connect.title", holds: []string{"find.connect"}},
 	{path: AppsPath, label: "apps.title"},
 	{path: SettingsPath + "tokens", label: "tokens.title"},
 	{path: wire.DataPath, label: "portable.title", holds: []string{"portable.export", "portable.import", "portable.delete"}},
 	{path: WidgetsPath, label: "library.title"},
-	{path: SettingsPath + "appearance", label: "appearance.title", holds: []string{"appearance.theme", "appearance.hint"}},
+	{path: SettingsPath + "appearance", label: "appearance.title", holds: []string{"appearance.theme", "appearance.language", "appearance.dark"}},
 }
 
 func (p Page) shows(l link) bool { return !l.adminOnly || p.Account.Admin }
 
 // places lists the screens that the palette leads to, beside those of its commands.
 func (p Page) places() []link {
-	return slices.DeleteFunc(slices.Concat(sidebarLinks, settingsTabs), func(l link) bool { return !p.shows(l) || l.path == SettingsPath })
+	places := slices.Concat(sidebarLinks, settingsTabs)
+	for _, tab := range adminTabs {
+		tab.icon, tab.adminOnly = "people", true
+		places = append(places, tab)
+	}
+	return slices.DeleteFunc(places, func(l link) bool { return !p.shows(l) || l.path == SettingsPath || l.path == AdminPath })
 }
 
 // current marks the link to the page itself, or to its section.

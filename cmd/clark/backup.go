@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"clark/server"
-	"clark/server/feature/upkeep"
+	"clark/server/feature/backup"
 )
 
 func (a *admin) backupCommand() *cobra.Command {
@@ -34,13 +34,13 @@ func (a *admin) backupCommand() *cobra.Command {
 }
 
 // backUp writes a file whole or not at all, readable by its owner only.
-func backUp(ctx context.Context, config server.Config, name string, workspacesOnly bool) (upkeep.Summary, error) {
+func backUp(ctx context.Context, config server.Config, name string, workspacesOnly bool) (backup.Summary, error) {
 	if _, err := os.Lstat(name); err == nil {
-		return upkeep.Summary{}, fmt.Errorf("%s exists: give the backup another name", name)
+		return backup.Summary{}, fmt.Errorf("%s exists: give the backup another name", name)
 	}
 	file, err := os.CreateTemp(filepath.Dir(name), filepath.Base(name)+".partial-*")
 	if err != nil {
-		return upkeep.Summary{}, err
+		return backup.Summary{}, err
 	}
 	defer os.Remove(file.Name()) // It is gone once renamed.
 	buffered := bufio.NewWriterSize(file, 256<<10)
@@ -72,7 +72,7 @@ func (a *admin) restoreCommand() *cobra.Command {
 		}))
 }
 
-func summarise(s upkeep.Summary) string {
+func summarise(s backup.Summary) string {
 	text := fmt.Sprintf("workspaces (%d) and their files (%d)", s.Workspaces, s.Files)
 	if s.Database {
 		return "the database, " + text

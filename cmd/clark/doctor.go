@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"clark/server"
-	"clark/server/feature/upkeep"
+	"clark/server/feature/doctor"
 )
 
 func doctorCommand() *cobra.Command {
@@ -22,7 +22,7 @@ func doctorCommand() *cobra.Command {
 			if err == nil {
 				config.Model, err = operatorModel()
 			}
-			var report upkeep.Report
+			var report doctor.Report
 			if err != nil {
 				report.Fail("configuration", err.Error(), "correct that flag or variable: see clark serve --help")
 			} else {
@@ -45,7 +45,7 @@ func doctorCommand() *cobra.Command {
 	return cmd
 }
 
-func printReport(w io.Writer, report upkeep.Report) error {
+func printReport(w io.Writer, report doctor.Report) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	for _, finding := range report {
 		fmt.Fprintf(table, "%s\t%s\t%s\n", finding.Status, finding.Check, oneLine(finding.Detail))

@@ -75,10 +75,11 @@ export async function attempt(source, work) {
  * @param {string} verb
  * @returns {Promise<boolean>}
  */
-export function confirmed(question, verb) {
+export function confirmed(question, verb, { harmless = false } = {}) {
   const dialog = find("#confirm", HTMLDialogElement);
   find("p", HTMLElement, dialog).textContent = question;
-  find("[value=yes]", HTMLElement, dialog).textContent = verb;
+  const className = harmless ? "button primary" : "button danger";
+  Object.assign(find("[value=yes]", HTMLElement, dialog), { textContent: verb, className });
   dialog.returnValue = "";
   dialog.showModal();
   return new Promise((resolve) => {

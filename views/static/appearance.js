@@ -1,14 +1,14 @@
-// This browser's theme and compact mode. They are cookies, so that the server draws the
-// next page right from the start.
+// This browser's theme, language and compact mode. They are cookies, so that the server
+// draws the next page right from the start.
 
 import { define } from "./commands.js";
-import { announce, on, t, toast } from "./dom.js";
+import { announce, find, on, t, toast } from "./dom.js";
 
 const year = 365 * 24 * 60 * 60;
 const root = document.documentElement;
 
 /**
- * @param {"theme" | "window"} name
+ * @param {"theme" | "language" | "window"} name
  * @param {string} value
  */
 function choose(name, value) {
@@ -40,3 +40,9 @@ define("theme", (name) => {
 });
 
 on("change", "[name=theme]", (radio) => choose("theme", radio.getAttribute("value") ?? "system"));
+
+on("submit", "#language", (form, event) => {
+  event.preventDefault();
+  choose("language", find("select", HTMLSelectElement, form).value);
+  location.reload();
+});

@@ -33,7 +33,8 @@ async function search() {
 /** @param {Element} row A command is also found by its slash name. */
 function wordsOf(row) {
   const name = row.querySelector("[data-command]")?.getAttribute("data-command");
-  return name ? `${row.querySelector("span")?.textContent} /${name}` : (row.textContent ?? "");
+  const spans = [...row.querySelectorAll("span:not(.chord)")].map((span) => span.textContent);
+  return name ? `${spans.join(" ")} /${name}` : (row.textContent ?? "");
 }
 
 input.addEventListener("input", () => {

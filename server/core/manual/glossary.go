@@ -38,7 +38,7 @@ const glossary = `
 	passkey: khóa truy cập, chave de acesso
 	phone: điện thoại, celular
 	remember: nhớ, lembrar
-	schedule: lịch, agendar, agendamento
+	schedule: lịch, agendar, agendo, agendamento
 	search: tìm kiếm, tìm, buscar, busco, pesquisar
 	sign in: đăng nhập, entrar
 	sign out: đăng xuất, sair

@@ -29,7 +29,7 @@ const thesaurus = `
 	deny block forbid
 	language translate locale
 	notification notify alert mute silence
-	person people user colleague teammate friend family wife husband
+	person people user colleague teammate
 	reply response answer
 	repository repo
 	search find

@@ -1,5 +1,4 @@
-// Package inbox gathers what waits for a person and what has happened meanwhile, and
-// lets Clark bring a screen such as this one before them.
+// Package inbox gathers what waits for a person and what has happened meanwhile.
 package inbox
 
 import (

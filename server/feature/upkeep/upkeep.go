@@ -1,5 +1,5 @@
-// Package upkeep keeps an installation in order: it prunes old records, rotates the
-// secret key, saves and restores backups, and says what is wrong with a set-up.
+// Package upkeep maintains the rows that other packages store: it prunes the old ones, and
+// seals secrets again when the key is rotated.
 package upkeep
 
 import (

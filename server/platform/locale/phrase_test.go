@@ -46,7 +46,7 @@ var unshown = map[string][]string{
 	"only the model gives a widget its props": {"server/feature/widget/"},
 	"only a routine's own code hears this":    {"server/feature/routine/capability"},
 	"a tracker's provider is a program apart": {"server/feature/tracker/github/"},
-	"only the command line runs this":         {"server/feature/upkeep/doctor", "server/doctor"},
+	"only the command line runs this":         {"server/feature/doctor/doctor", "server/doctor"},
 }
 
 // A person's own use of a widget is refused in these.

@@ -31,6 +31,7 @@ import (
 	"clark/server/feature/account"
 	"clark/server/feature/bundle"
 	"clark/server/feature/connector"
+	"clark/server/feature/control"
 	"clark/server/feature/decision"
 	"clark/server/feature/delegate"
 	"clark/server/feature/inbox"
@@ -75,7 +76,7 @@ type Config struct {
 	Upkeep   *upkeep.Service
 
 	Inbox     *inbox.Service
-	Controls  *inbox.Controls
+	Controls  *control.Service
 	Push      *notice.Pusher
 	Workspace *workspace.Service
 	Terminals *terminal.Service

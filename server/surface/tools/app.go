@@ -7,12 +7,12 @@ import (
 
 	"clark/server/core/agent"
 	"clark/server/core/gate"
-	"clark/server/feature/inbox"
+	"clark/server/feature/control"
 	"clark/server/wire"
 )
 
 // ControlApp lets the model open a screen of the dashboard at origin, or switch its compact mode.
-func ControlApp(controls *inbox.Controls, origin string) agent.Tool {
+func ControlApp(controls *control.Service, origin string) agent.Tool {
 	type args struct {
 		Screen string `json:"screen,omitempty" enum:"inbox,new-chat,runs,workflows,routines,schedules,memory,tracker,artifacts,files,decisions,audit,manual,settings,settings/models,settings/usage,settings/control,settings/machines,settings/extensions,settings/notifications,settings/security,settings/tokens,settings/appearance,settings/widgets,settings/context,settings/adapters,settings/connect,settings/apps,settings/data,admin"`
 		Window string `json:"window,omitempty" enum:"compact,full" doc:"compact shows the conversation alone."`

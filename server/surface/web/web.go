@@ -56,8 +56,9 @@ import (
 )
 
 const (
-	themeCookie  = "clark_theme"
-	windowCookie = "clark_window"
+	themeCookie    = "clark_theme"
+	windowCookie   = "clark_window"
+	languageCookie = "clark_language"
 )
 
 // Config holds what the pages are drawn from.
@@ -206,7 +207,7 @@ func (d *dashboard) identify(r *http.Request) (auth.Caller, error) {
 // admit finds out who is visiting, and reads what the shell shows them.
 func (d *dashboard) admit(ctx context.Context, r *http.Request, who audience) (v visit, err error) {
 	v = visit{Request: r, page: views.Page{
-		Origin: d.Auth.Origin(), Path: r.URL.Path,
+		Origin: d.Auth.Origin(), Path: r.URL.Path, Language: ChosenLanguage(r),
 		Theme: chosen(r, themeCookie, "system", "light", "dark"), Window: chosen(r, windowCookie, "full", "compact"),
 	}}
 	switch v.caller, err = d.identify(r); {
@@ -244,6 +245,11 @@ func (d *dashboard) openedByAddress(r *http.Request) bool {
 	}
 	origin, err := url.Parse(d.Auth.Origin())
 	return err == nil && origin.Hostname() == "localhost" && origin.Port() == opened.Port()
+}
+
+// ChosenLanguage is the language that was chosen in this browser in place of its own, or "".
+func ChosenLanguage(r *http.Request) string {
+	return chosen(r, languageCookie, "", "en", "vi", "pt-BR")
 }
 
 func inLanguage(r *http.Request) context.Context {

@@ -46,7 +46,7 @@ async function browserMayListen() {
   if (!canRecognise) throw failure("unsupported");
   const agreed =
     kept("localStorage", consentKey) ||
-    (await confirmed(t("script.voice.browserQuestion"), t("script.voice.useBrowser")));
+    (await confirmed(t("script.voice.browserQuestion"), t("script.voice.useBrowser"), { harmless: true }));
   keep("localStorage", consentKey, agreed || null);
   return agreed;
 }

@@ -1,4 +1,4 @@
-package upkeep
+package backup
 
 import (
 	"archive/tar"

@@ -1,4 +1,4 @@
-package upkeep_test
+package backup_test
 
 import (
 	"archive/tar"
@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"clark/server/feature/upkeep"
+	"clark/server/feature/backup"
 )
 
 func sh(t *testing.T, dir, script string) string {
@@ -27,29 +27,29 @@ func sh(t *testing.T, dir, script string) string {
 }
 
 // restore reads a backup into the folder workspaces of dir.
-func restore(t *testing.T, backup []byte, dir string) (upkeep.Summary, error) {
+func restore(t *testing.T, archived []byte, dir string) (backup.Summary, error) {
 	t.Helper()
-	archive, err := upkeep.OpenArchive(bytes.NewReader(backup))
+	archive, err := backup.OpenArchive(bytes.NewReader(archived))
 	if err != nil {
-		return upkeep.Summary{}, err
+		return backup.Summary{}, err
 	}
 	return archive.Restore(t.Context(), nil, filepath.Join(dir, "workspaces"), -1)
 }
 
-func save(t *testing.T, dir string) ([]byte, upkeep.Summary) {
+func save(t *testing.T, dir string) ([]byte, backup.Summary) {
 	t.Helper()
-	var backup bytes.Buffer
-	saved, err := upkeep.Backup(t.Context(), &backup, upkeep.Manifest{}, nil, filepath.Join(dir, "workspaces"))
+	var archived bytes.Buffer
+	saved, err := backup.Save(t.Context(), &archived, backup.Manifest{}, nil, filepath.Join(dir, "workspaces"))
 	if err != nil {
 		t.Fatal(err)
 	}
-	return backup.Bytes(), saved
+	return archived.Bytes(), saved
 }
 
-func wantRefused(t *testing.T, backup []byte, naming string) {
+func wantRefused(t *testing.T, archived []byte, naming string) {
 	t.Helper()
 	dir := t.TempDir()
-	_, err := restore(t, backup, dir)
+	_, err := restore(t, archived, dir)
 	if left, _ := os.ReadDir(dir); err == nil || !strings.Contains(err.Error(), naming) || len(left) > 0 {
 		t.Errorf("got %v, and %v left; want a refusal that names %q", err, left, naming)
 	}
@@ -62,11 +62,11 @@ func TestWorkspacesComeBackAsTheyWere(t *testing.T) {
 		echo run > script; chmod 750 script; ln script closed/twin; chmod 555 closed; : > "$(printf 'odd \377\nname')"
 		ln -s ../../outside out; ln -s ../.. up; ln -s nowhere dangling; truncate -s 3M holes; echo end >> holes; echo long > `+strings.Repeat("n", 255)+`
 		mkfifo pipe; truncate -s 5G ../two/hollow`)
-	backup, saved := save(t, from)
+	archived, saved := save(t, from)
 	if saved.Workspaces != 2 || saved.Skipped != 1 || !strings.Contains(saved.Faults[0], "hollow") {
 		t.Errorf("saved %+v", saved)
 	}
-	if done, err := restore(t, backup, to); err != nil || done.Files != saved.Files {
+	if done, err := restore(t, archived, to); err != nil || done.Files != saved.Files {
 		t.Fatalf("restored %+v: %v", done, err)
 	}
 	const describe = `cd workspaces; find one ! -type p -printf '%p %y %m %n %l\n' | sort; cksum one/holes one/script; chmod u+w one/closed`
@@ -79,10 +79,10 @@ func TestADamagedBackupLeavesNothing(t *testing.T) {
 	t.Parallel()
 	from := t.TempDir()
 	sh(t, from, "mkdir -p workspaces/one; head -c 100000 /dev/urandom > workspaces/one/file")
-	backup, _ := save(t, from)
-	for _, at := range []int{0, 20, len(backup) / 2, len(backup) - 30, len(backup) - 1} {
-		wantRefused(t, backup[:at], "damaged")
-		altered := slices.Clone(backup)
+	archived, _ := save(t, from)
+	for _, at := range []int{0, 20, len(archived) / 2, len(archived) - 30, len(archived) - 1} {
+		wantRefused(t, archived[:at], "damaged")
+		altered := slices.Clone(archived)
 		altered[at] ^= 0xff
 		wantRefused(t, altered, "damaged")
 	}
@@ -108,8 +108,8 @@ func TestABackupCannotWriteOutsideItsWorkspaces(t *testing.T) {
 		{{Name: "workspaces/one/device", Typeflag: tar.TypeChar}},
 	} {
 		const manifest = `{"format": 1}`
-		var backup bytes.Buffer
-		compressed := gzip.NewWriter(&backup)
+		var archived bytes.Buffer
+		compressed := gzip.NewWriter(&archived)
 		archive := tar.NewWriter(compressed)
 		err := archive.WriteHeader(&tar.Header{Name: "clark-backup.json", Size: int64(len(manifest))})
 		_, _ = archive.Write([]byte(manifest)) // The next header fails if this did.
@@ -122,7 +122,7 @@ func TestABackupCannotWriteOutsideItsWorkspaces(t *testing.T) {
 		if err := errors.Join(err, archive.Close(), compressed.Close()); err != nil {
 			t.Fatal(err)
 		}
-		wantRefused(t, backup.Bytes(), entries[len(entries)-1].Name)
+		wantRefused(t, archived.Bytes(), entries[len(entries)-1].Name)
 	}
 	if left, _ := os.ReadDir(outside); len(left) > 0 {
 		t.Errorf("it wrote %v", left)

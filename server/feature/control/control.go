@@ -1,4 +1,5 @@
-package inbox
+// Package control lets a turn ask the app that shows its conversation to open a screen.
+package control
 
 import (
 	"context"
@@ -13,39 +14,38 @@ import (
 )
 
 const (
-	controlPatience = 5 * time.Second
-	controlLife     = 10 * time.Minute
+	patience   = 5 * time.Second
+	ticketLife = 10 * time.Minute
 )
 
-// Controls lets a turn ask the app that shows its conversation to open a screen.
-// Nothing is stored: a control's id is a ticket that names where its answer goes.
-type Controls struct {
+// Service stores nothing: a control's id is a ticket that names where its answer goes.
+type Service struct {
 	bus   *bus.Bus
 	vault *vault.Vault
 }
 
-// NewControls returns the service.
-func NewControls(messages *bus.Bus, tickets *vault.Vault) *Controls {
-	return &Controls{bus: messages, vault: tickets}
+// New returns the service.
+func New(messages *bus.Bus, tickets *vault.Vault) *Service {
+	return &Service{bus: messages, vault: tickets}
 }
 
-func controlPurpose(userID string) string { return "control/" + userID }
+func purpose(userID string) string { return "control/" + userID }
 
 // Ask has show put an intent before the app, and waits briefly for the answer. A turn
 // that a machine had a hand in never moves the person's screen.
-func (c *Controls) Ask(ctx context.Context, caller auth.Caller, intent wire.Intent, show func(wire.IntentDecision)) (outcome wire.ControlOutcome, err error) {
+func (s *Service) Ask(ctx context.Context, caller auth.Caller, intent wire.Intent, show func(wire.IntentDecision)) (outcome wire.ControlOutcome, err error) {
 	if caller.Origin != wire.OriginPerson {
 		return wire.ControlOutcome{Say: "This message did not come from the dashboard."}, nil
 	}
 	name := db.NewID("control")
-	controlID, err := c.vault.Ticket(controlPurpose(caller.UserID), controlLife, name)
+	controlID, err := s.vault.Ticket(purpose(caller.UserID), ticketLife, name)
 	if err != nil {
 		return outcome, err
 	}
-	answers := c.bus.Subscribe(ctx, bus.Topic(caller.UserID, name))
+	answers := s.bus.Subscribe(ctx, bus.Topic(caller.UserID, name))
 	defer answers.Close()
 	show(wire.IntentDecision{Kind: "intent", Intent: intent, ControlID: controlID})
-	for timeout := time.After(controlPatience); ; {
+	for timeout := time.After(patience); ; {
 		select {
 		case <-ctx.Done():
 			return outcome, ctx.Err()
@@ -61,14 +61,14 @@ func (c *Controls) Ask(ctx context.Context, caller auth.Caller, intent wire.Inte
 }
 
 // Answer passes the app's answer to the turn that asked, on whichever node that is.
-func (c *Controls) Answer(_ context.Context, caller auth.Caller, in wire.AnswerControl) (wire.ControlOutcome, error) {
+func (s *Service) Answer(_ context.Context, caller auth.Caller, in wire.AnswerControl) (wire.ControlOutcome, error) {
 	var name string
-	if c.vault.Redeem(controlPurpose(caller.UserID), in.ControlID, &name) != nil {
+	if s.vault.Redeem(purpose(caller.UserID), in.ControlID, &name) != nil {
 		return wire.ControlOutcome{}, wire.NotFound("control")
 	}
 	message, err := json.Marshal(in.Body)
 	if err == nil {
-		c.bus.Publish(bus.Topic(caller.UserID, name), message)
+		s.bus.Publish(bus.Topic(caller.UserID, name), message)
 	}
 	return in.Body, err
 }

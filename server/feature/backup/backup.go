@@ -1,4 +1,5 @@
-package upkeep
+// Package backup saves an installation's database and workspaces as one archive, and restores them.
+package backup
 
 import (
 	"archive/tar"
@@ -42,8 +43,8 @@ type Summary struct {
 	Faults  []string `json:"faults,omitempty"`
 }
 
-// Backup writes a database, unless that is nil, and the folder of workspaces.
-func Backup(ctx context.Context, w io.Writer, manifest Manifest, database *db.Owner, workspaces string) (Summary, error) {
+// Save writes a database, unless that is nil, and the folder of workspaces.
+func Save(ctx context.Context, w io.Writer, manifest Manifest, database *db.Owner, workspaces string) (Summary, error) {
 	compressed, _ := gzip.NewWriterLevel(w, gzip.BestSpeed) // The level is valid.
 	s := &saver{archive: tar.NewWriter(compressed), summary: Summary{Database: database != nil}}
 	manifest.Format, manifest.CreatedAt = backupFormat, time.Now().UTC()

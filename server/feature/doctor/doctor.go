@@ -1,4 +1,5 @@
-package upkeep
+// Package doctor says what is wrong with a set-up, and how to fix it.
+package doctor
 
 import (
 	"context"
