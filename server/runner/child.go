@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"os/signal"
 	"regexp"
 	"slices"
 	"strings"
@@ -32,6 +33,16 @@ var variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 type child interface {
 	Wait() (code int, cause string)
 	Kill()
+}
+
+// catchIgnoredSignals catches and drops the signals that nohup or a script's & left ignored.
+// Children would ignore them too, and outlive Ctrl-C and their terminal.
+func catchIgnoredSignals() {
+	for _, inherited := range []os.Signal{syscall.SIGHUP, syscall.SIGINT} {
+		if signal.Ignored(inherited) {
+			signal.Notify(make(chan os.Signal, 1), inherited)
+		}
+	}
 }
 
 // spawn starts a program for the process or terminal of that id. The caller holds p.mu.
@@ -118,11 +129,11 @@ func (b *bare) Kill() {
 	time.AfterFunc(hangupGrace, func() { b.signal(syscall.SIGKILL) })
 }
 
-func (b *bare) signal(signal syscall.Signal) {
+func (b *bare) signal(sig syscall.Signal) {
 	select {
 	case <-b.exited:
 	default:
-		_ = syscall.Kill(-b.cmd.Process.Pid, signal) // The group may have ended already.
+		_ = syscall.Kill(-b.cmd.Process.Pid, sig) // The group may have ended already.
 	}
 }
 

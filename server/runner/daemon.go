@@ -78,6 +78,7 @@ type person struct {
 // New returns a daemon. A hosted one tries a real sandbox; if that fails it
 // still serves files, and Info says why it runs no commands.
 func New(ctx context.Context, config Config) (*Daemon, error) {
+	catchIgnoredSignals()
 	hostname, _ := os.Hostname() // It is only a label.
 	d := &Daemon{
 		info:   Info{Own: len(config.Roots) > 0, OS: runtime.GOOS, Hostname: hostname},

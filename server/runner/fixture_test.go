@@ -5,8 +5,10 @@ import (
 	"crypto/rand"
 	"net"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -18,6 +20,7 @@ import (
 func TestMain(m *testing.M) {
 	os.Setenv("CLARK_TOKEN", "token-of-the-server")
 	os.Setenv("PROVIDER_KEY", "key-of-the-server")
+	signal.Ignore(syscall.SIGHUP) // As under nohup, which shells must not inherit.
 	dbtest.Main(m)
 }
 

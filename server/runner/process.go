@@ -38,23 +38,23 @@ type process struct {
 	ended   time.Time
 	cause   string
 	replay  replay
-	changed signal
+	changed wakeup
 }
 
-// signal wakes those who wait for a change to what a mutex guards. It is used under that mutex.
-type signal struct{ waiting chan struct{} }
+// wakeup wakes those who wait for a change to what a mutex guards. It is used under that mutex.
+type wakeup struct{ waiting chan struct{} }
 
-func (s *signal) next() <-chan struct{} {
-	if s.waiting == nil {
-		s.waiting = make(chan struct{})
+func (w *wakeup) next() <-chan struct{} {
+	if w.waiting == nil {
+		w.waiting = make(chan struct{})
 	}
-	return s.waiting
+	return w.waiting
 }
 
-func (s *signal) raise() {
-	if s.waiting != nil {
-		close(s.waiting)
-		s.waiting = nil
+func (w *wakeup) raise() {
+	if w.waiting != nil {
+		close(w.waiting)
+		w.waiting = nil
 	}
 }
 

@@ -32,7 +32,8 @@ type terminal struct {
 	modes    modes
 	scanner  markScanner
 	prompt   prompt
-	changed  signal
+	resized  bool // Since the last prompt was drawn.
+	changed  wakeup
 	finished []wire.TerminalCommand
 	current  *wire.TerminalCommand // The command that is running.
 	printed  tail                  // What it printed.
@@ -170,6 +171,12 @@ func (t *terminal) mark(kind byte, value string) {
 		t.info.Prefill = ""
 	}
 	switch kind {
+	case markReady:
+		// Before each prompt, readline reads the size and writes it back, which can undo a resize.
+		if t.resized {
+			t.resized = false
+			_ = setSize(t.pty, t.info.Cols, t.info.Rows) // It fails only as the shell ends.
+		}
 	case markStarted:
 		if t.current != nil {
 			return // Pasted lines run one after another, with no prompt between them.

@@ -84,6 +84,13 @@ func (w *window) run(line string) wire.TerminalCommand {
 	return w.finished()
 }
 
+// prompt waits for the prompt that follows a finished command.
+func (w *window) prompt() {
+	w.t.Helper()
+	w.screen.Reset()
+	w.see("~ ")
+}
+
 func TestTerminalRecordsCommandsAndReplaysThem(t *testing.T) {
 	t.Parallel()
 	everywhere(t, func(r *rig) {
@@ -141,14 +148,23 @@ func TestTerminalResizesAndInterrupts(t *testing.T) {
 		t := r.t
 		id := r.openTerminal()
 		w := r.attach(id)
+		w.see("~ ")
 		equal(t, w.run("stty size </dev/tty").Output, "30 100\n")
+
+		w.press(gate + "stty size; stty rows 30 cols 100\r") // It undoes the resize, as readline can.
+		w.next(wire.FrameCommand)
 		w.send(wire.TerminalFrame{Type: wire.FrameResize, Cols: 120, Rows: 40})
 		equal(t, w.next(wire.FrameSize).Cols, 120)
-		equal(t, w.run("stty size").Output, "40 120\n")
+		r.write("go", "")
+		equal(t, w.finished().Output, "40 120\n")
+		w.prompt()
+		equal(t, w.run("stty size; stty cols 50").Output, "40 120\n")
+		w.prompt()
+		equal(t, w.run("stty size").Output, "40 50\n")
 		w.send(wire.TerminalFrame{Type: wire.FrameResize, Cols: -1, Rows: 40})
 		equal(t, w.next(wire.FrameError).Code, wire.CodeInvalid)
 
-		w.press("(echo a$((1))b; exec sleep 60)\r")
+		w.press("cat - /dev/tty <<< a$((1))b\r")
 		w.see("a1b")
 		w.press("\x03")
 		equal(t, *w.finished().ExitCode, 130)
@@ -252,10 +268,14 @@ func TestTypingOnlyAtAnEmptyPrompt(t *testing.T) {
 		refused(t, typeLine("true", true), wire.CodeTerminalBusy)
 		w.run("'")
 
-		w.screen.Reset()
+		// Bash loses a Ctrl-C that comes between echoing a key and waiting for the next.
+		w.run("( (" + gate + "until grep -q '^State:.S' /proc/$$/status; do :; done; echo asleep) & )")
+		w.prompt()
 		w.press("edited")
 		w.see("edited")
 		refused(t, typeLine("true", true), wire.CodeTerminalBusy)
+		r.write("go", "")
+		w.see("asleep")
 		w.screen.Reset()
 		w.press("\x03")
 		w.see("^C")

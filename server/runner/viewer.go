@@ -35,7 +35,7 @@ type viewer struct {
 	mu      sync.Mutex
 	queue   []wire.TerminalFrame
 	backlog int
-	changed signal
+	changed wakeup
 }
 
 func (p *person) serveAttach(w http.ResponseWriter, r *http.Request) error {
@@ -205,6 +205,7 @@ func (t *terminal) resize(cols, rows int) error {
 	if setSize(t.pty, cols, rows) != nil {
 		return exited()
 	}
+	t.resized = true
 	t.info.Cols, t.info.Rows = cols, rows
 	t.broadcast(wire.TerminalFrame{Type: wire.FrameSize, Cols: cols, Rows: rows})
 	return nil

@@ -19,6 +19,7 @@ func TestOneWindowDrivesAndAnyNodeReplays(t *testing.T) {
 	peer := p.node.Peer(func(c *server.Config) { c.NoRunner, c.PublicURL = true, p.node.Origin })
 	id := p.open("")
 	first := p.attach(p.node, id)
+	first.see("$ ")
 	equal(t, first.run("stty size; pwd").Output, "30 100\n/workspace\n")
 
 	second := p.attach(peer, id)
