@@ -114,6 +114,7 @@ func (v *voiceRig) byTheBrowser() {
 	}, speechSynthesis.speak = (utterance) => window.uttered = utterance.text, true)`)
 	v.chord("D")
 	v.see("#confirm", "may send what you say to its maker")
+	v.until(`!shown("#dictation").length`)
 	v.click("#confirm button", "Cancel")
 	v.until(`!shown("#dictation").length && !window.recognition`)
 	v.say("/dictate")

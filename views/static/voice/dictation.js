@@ -44,9 +44,10 @@ function show(state) {
 /** Asks once before the browser listens, since it may send the sound to its maker. */
 async function browserMayListen() {
   if (!canRecognise) throw failure("unsupported");
-  const agreed =
-    kept("localStorage", consentKey) ||
-    (await confirmed(t("script.voice.browserQuestion"), t("script.voice.useBrowser"), { harmless: true }));
+  if (kept("localStorage", consentKey)) return true;
+  show("");
+  const agreed = await confirmed(t("script.voice.browserQuestion"), t("script.voice.useBrowser"), { harmless: true });
+  if (agreed) show("opening");
   keep("localStorage", consentKey, agreed || null);
   return agreed;
 }
