@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -32,6 +33,7 @@ const (
 // is running. It migrates nothing and stores nothing.
 func Examine(ctx context.Context, config Config) doctor.Report {
 	e := &examination{config: config.withDefaults(), dir: dataDir(config.DataDir)}
+	e.JudgeBuild(runtime.Version())
 	e.addresses()
 	e.dataDirectory()
 	e.database(ctx)

@@ -28,6 +28,18 @@ func wantFinding(t *testing.T, report doctor.Report, check string, status doctor
 	}
 }
 
+func TestTheDoctorWarnsOfAnOldGo(t *testing.T) {
+	t.Parallel()
+	for built, want := range map[string]doctor.Status{
+		"go1.26.9": doctor.Warned, "go1.26.2 X:jsonv2": doctor.Warned, "go1.26.2-X:jsonv2": doctor.Warned,
+		"go1.26.10": doctor.Passed, "go1.27.3": doctor.Passed, "devel +abc": doctor.Passed,
+	} {
+		var report doctor.Report
+		report.JudgeBuild(built)
+		wantFinding(t, report, "build", want, strings.Fields(built)[0])
+	}
+}
+
 func TestTheDoctorFindsEachFault(t *testing.T) {
 	t.Parallel()
 	redis := bustest.Start(t)

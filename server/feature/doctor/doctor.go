@@ -4,6 +4,7 @@ package doctor
 import (
 	"context"
 	"fmt"
+	"go/version"
 	"strings"
 	"time"
 
@@ -13,6 +14,8 @@ import (
 
 const (
 	minPostgres = 15
+	// minGo is the first release without known faults in the parts of the standard library that Clark calls.
+	minGo = "go1.26.10"
 	// spareConnections are those that a node holds beside its pool.
 	spareConnections = 4
 	// maxSkew is well under the minute for which nodes honour each other's tickets.
@@ -61,6 +64,16 @@ func (r *Report) Failures() (count int) {
 		}
 	}
 	return count
+}
+
+// JudgeBuild records whether the Go that built the binary, as runtime.Version names it, is fit for a public server.
+func (r *Report) JudgeBuild(built string) {
+	release, _, _ := strings.Cut(built, " ") // Experiments may follow.
+	if version.IsValid(release) && version.Compare(release, minGo) < 0 {
+		r.Warn("build", release+" has known faults in net/http and TLS", "before serving the public, build with "+minGo+" or later")
+	} else {
+		r.Pass("build", "made with "+built)
+	}
 }
 
 // JudgePostgres records what the facts of a database mean for a node.
