@@ -16,7 +16,7 @@ const maxSimilar = 20
 const shortlist = `
 WITH shortlist AS MATERIALIZED (
 	SELECT passage_id FROM passage_vectors AS known
-	WHERE length(signs) = length($1::text) AND (NOT $3::boolean OR EXISTS (
+	WHERE length(signs) = (SELECT length($1::text)) AND (NOT $3::boolean OR EXISTS (
 		SELECT FROM passages WHERE passages.passage_id = known.passage_id AND $4::text IN ('', source) AND $5::text IN ('', conversation_id)
 			AND created_at >= $6 AND created_at < $7 AND sequence < $8))
 	ORDER BY bit_count(signs # (SELECT $1::text::varbit)) LIMIT $2

@@ -25,7 +25,7 @@ const (
 
 const shortlist = `
 WITH shortlist AS MATERIALIZED (
-	SELECT number FROM decision_vectors WHERE repository_id = $3 AND length(signs) = length($1::text)
+	SELECT number FROM decision_vectors WHERE repository_id = $3 AND length(signs) = (SELECT length($1::text))
 	ORDER BY bit_count(signs # (SELECT $1::text::varbit)) LIMIT $2
 ), candidates AS (
 	SELECT found.* FROM shortlist, LATERAL (

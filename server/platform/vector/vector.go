@@ -44,6 +44,7 @@ func Signs(vector []float32) string {
 
 // Nearest returns the most similar rows, best first. shortlist is a WITH clause that defines
 // candidates(id, vector), from the wanted signs as $1, how many to take as $2, and then args.
+// It should use $1 only in subqueries, or a prepared plan works on it again for each row.
 // It is no generated query, since sqlc knows neither bit strings nor pgvector.
 func Nearest[ID any](ctx context.Context, q db.Querier, wanted []float32, most int, shortlist string, args ...any) (best []Match[ID], _ error) {
 	var installed bool
