@@ -18,12 +18,8 @@ const maxFastChunk = 4 << 10
 
 // chunk is one event of a stream, or a whole reply that was not streamed.
 type chunk struct {
-	Choices []struct {
-		Delta        delta  `json:"delta"`
-		Message      *delta `json:"message"`
-		FinishReason string `json:"finish_reason"`
-	} `json:"choices"`
-	Usage *struct {
+	Choices []choice `json:"choices"`
+	Usage   *struct {
 		Prompt     int64 `json:"prompt_tokens"`
 		Completion int64 `json:"completion_tokens"`
 		Total      int64 `json:"total_tokens"`
@@ -34,6 +30,12 @@ type chunk struct {
 		} `json:"prompt_tokens_details"`
 	} `json:"usage"`
 	Error any `json:"error"`
+}
+
+type choice struct {
+	Delta        delta  `json:"delta"`
+	Message      *delta `json:"message"`
+	FinishReason string `json:"finish_reason"`
 }
 
 type delta struct {
@@ -77,6 +79,10 @@ type reply struct {
 	calls           []*call
 	usage           model.Usage
 	finish          string
+
+	// Each chunk is decoded here, or the decoder would make room for ten choices every time.
+	chunk  chunk
+	choice [1]choice
 }
 
 type call struct {
@@ -91,8 +97,9 @@ func (r *reply) add(data []byte) error {
 	if len(data) > maxFastChunk {
 		decode = json.Unmarshal
 	}
-	var c chunk
-	if err := decode(data, &c); err != nil {
+	r.chunk, r.choice[0] = chunk{Choices: r.choice[:0]}, choice{}
+	c := &r.chunk
+	if err := decode(data, c); err != nil {
 		return err
 	}
 	if c.Error != nil {
