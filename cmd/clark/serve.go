@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
 	"clark/server"
+	"clark/server/platform/heap"
 )
 
 func serveCommand() *cobra.Command {
@@ -47,7 +47,7 @@ Each flag is also a variable: --data-dir is CLARK_DATA_DIR. These have no flag:
 					config.Log.Warn(exposure)
 				}
 				welcome(cmd.OutOrStdout(), config, started)
-				debug.FreeOSMemory() // Start-up leaves garbage that an idle node would hold for minutes.
+				heap.Settle()
 			})
 			if cmd.Context().Err() != nil && errors.Is(err, context.Canceled) {
 				return nil // Stopped while it was starting.
