@@ -49,9 +49,6 @@ func TestAServersLife(t *testing.T) {
 	wantIn(t, first.stdout.String(), origin+"/app/enroll/")
 	wantPrivate(t, filepath.Join(home, ".clark", "identity.json"))
 	id := strings.TrimSpace(sh.ok("new")) // With the operator's token.
-	if log := first.stderr.String(); strings.Count(log, "counts as off") != 1 {
-		t.Errorf("an unknown session policy must be warned of once: %s", log)
-	}
 	wantIn(t, strings.Join(strings.Fields(sh.ok("api", "GET", "/preferences")), ""), `"key":"context.sessionPolicy","scope":"person","applies":"immediately","personOnly":true,"value":"off"`)
 
 	sh.fails("another Clark is using the data directory", "serve", "--listen", "127.0.0.1:0")
@@ -65,6 +62,9 @@ func TestAServersLife(t *testing.T) {
 	ended := first.end(syscall.SIGTERM)
 	if line, _, _ := strings.Cut(ended.stderr, "\n"); ended.exit != 0 || !json.Valid([]byte(line)) || strings.Contains(ended.stderr, "/app/enroll/") {
 		t.Errorf("got %+v", ended)
+	}
+	if strings.Count(ended.stderr, "counts as off") != 1 {
+		t.Errorf("an unknown session policy must be warned of once: %s", ended.stderr)
 	}
 
 	whileStopped := sh.addUser("Second")
