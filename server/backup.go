@@ -51,11 +51,11 @@ func Restore(ctx context.Context, config Config, r io.Reader) (done Restored, er
 		return done, err
 	}
 	dir := dataDir(config.DataDir)
-	lock, err := dir.lock()
+	unlock, err := dir.lock()
 	if err != nil {
 		return done, err
 	}
-	s := &stores{closers: []func() error{lock.Close}}
+	s := &stores{closers: []func() error{unlock}}
 	defer func() { err = errors.Join(err, s.close()) }()
 	var database *db.Owner
 	if archive.Database != nil {

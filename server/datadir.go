@@ -33,8 +33,8 @@ var errInUse = errors.New("another Clark is using the data directory")
 
 func (d dataDir) path(name string) string { return filepath.Join(string(d), name) }
 
-// lock claims the directory until the file is closed or the process ends, however it ends.
-func (d dataDir) lock() (*os.File, error) {
+// lock claims the directory until unlock is called or the process ends, however it ends.
+func (d dataDir) lock() (unlock func() error, _ error) {
 	if d == "" {
 		return nil, errors.New("no data directory was given")
 	}
@@ -46,7 +46,8 @@ func (d dataDir) lock() (*os.File, error) {
 		return nil, fmt.Errorf("open the data directory: %w", err)
 	}
 	if err = syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err == nil {
-		return file, nil
+		// Closing alone would leave the lock with any child that is forked but not yet started.
+		return func() error { return errors.Join(syscall.Flock(int(file.Fd()), syscall.LOCK_UN), file.Close()) }, nil
 	}
 	_ = file.Close()
 	if errors.Is(err, syscall.EWOULDBLOCK) {

@@ -40,11 +40,11 @@ type Started struct {
 func Serve(ctx context.Context, config Config, started func(Started)) (err error) {
 	config = config.withDefaults()
 	dir := dataDir(config.DataDir)
-	lock, err := dir.lock()
+	unlock, err := dir.lock()
 	if err != nil {
 		return err
 	}
-	s := &stores{closers: []func() error{lock.Close}}
+	s := &stores{closers: []func() error{unlock}}
 	defer func() { err = errors.Join(err, s.close()) }()
 
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", config.Listen)

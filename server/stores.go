@@ -117,9 +117,9 @@ func (s *stores) findPrivate(ctx context.Context, dir dataDir) (string, error) {
 	if !dir.has(postgresDir) {
 		return "", fmt.Errorf("%s holds no database: set CLARK_DATABASE_URL as the server has it", dir)
 	}
-	lock, err := dir.lock()
+	unlock, err := dir.lock()
 	if err == nil {
-		s.closers = append(s.closers, lock.Close)
+		s.closers = append(s.closers, unlock)
 		return "", nil
 	}
 	if url, running := private.Running(ctx, dir.path(postgresDir)); running && errors.Is(err, errInUse) {
